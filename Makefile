@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP_PINNED := install --quiet --require-hashes --only-binary :all:
+# The folder that holds the public photographs and recordings; see docs/models.md.
+DATA ?= ../shared/data
+PIN := uv pip compile --quiet --universal --generate-hashes --no-header pyproject.toml --group build
+
+.PHONY: venv demo test lint soak bench models pins
+
+venv: .venv/.ready
+
+.venv/.ready: requirements/run.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip $(PIP_PINNED) -r $<
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv/.dev: requirements/dev.txt .venv/.ready
+	$(BIN)/pip $(PIP_PINNED) -r $<
+	touch $@
+
+.venv-train/.ready: requirements/train.txt
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/pip $(PIP_PINNED) -r $<
+	.venv-train/bin/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+demo: venv
+	$(BIN)/probe demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+soak: .venv/.dev
+	$(BIN)/pytest -m soak --timeout 0
+
+pins:
+	$(PIN) --python-version 3.10 -o requirements/run.txt
+	$(PIN) --python-version 3.10 --group dev --constraint requirements/run.txt -o requirements/dev.txt
+	$(PIN) --python-version 3.11 --extra train -o requirements/train.txt
+	! grep '://' requirements/*.txt

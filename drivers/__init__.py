@@ -1,0 +1,1 @@
+"""The lift, counter, IMU and camera: bytes to values."""

@@ -1,0 +1,1 @@
+"""From a wall image to patches, traces and planes."""

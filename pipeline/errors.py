@@ -1,0 +1,2 @@
+class UnusableInputError(ValueError):
+    """The data cannot give a result. The message names the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""Crack length and growth on specimens."""

@@ -1,0 +1,1 @@
+"""Lens, pose, attitude and hole path."""

@@ -1,0 +1,72 @@
+"""Parse the command line and turn errors into exit statuses.
+
+Only the chosen command's module is imported, so that `probe stop` and `--help` start at once. A command's
+module has `add_arguments(parser)` and `run(args) -> int`.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from drivers.errors import DeviceError, PortMissingError
+from pipeline.errors import UnusableInputError
+from probe.errors import InputError, ProbeError
+
+COMMANDS = {
+    "demo": "survey a simulated hole",
+    "sim": "run the simulated rig until stopped",
+    "log": "drive the lift, record and process",
+    "serve": "run the field service and its page",
+    "view": "open a finished run in the page",
+    "stop": "stop the lift and latch the stop",
+    "reset": "clear a latched stop",
+    "doctor": "check every device, without moving anything",
+    "calibrate": "find the counter's, IMU's or lens's constants",
+    "import": "make a run from a video or an unwrapped image",
+    "process": "rebuild the results of runs",
+    "check": "verify a run",
+    "export": "write a run's report and files",
+    "compare": "find what is new in a hole logged twice",
+    "detect": "find cracks in flat images",
+    "measure": "measure crack length on specimen photographs",
+    "growth": "work out crack growth rates",
+    "attitude": "run the Kalman filter on an IMU log",
+    "survey": "turn a deviation survey into positions",
+    "train": "fine-tune the classifier on reviewed runs",
+}
+MODULE_NAMES = {"import": "importing"}
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="probe", description="Borehole inspection controller.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if argv and argv[0] == name:
+            module = importlib.import_module(f"probe.cli.{MODULE_NAMES.get(name, name)}")
+            module.add_arguments(command)
+            command.set_defaults(command_main=module.run)
+    return parser.parse_args(argv)
+
+
+def fail(message: object, status: int) -> int:
+    print(f"probe: {message}", file=sys.stderr)
+    return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Our matrices are small: BLAS threads only spin. The decoders' own messages would bury ours.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        return int(args.command_main(args))
+    except (InputError, UnusableInputError, PortMissingError) as error:
+        return fail(error, 2)
+    except (ProbeError, DeviceError, OSError) as error:
+        return fail(error, 1)
+    except KeyboardInterrupt:
+        return fail("interrupted", 1)

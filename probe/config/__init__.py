@@ -1,0 +1,1 @@
+"""Settings files: `probe.toml` for a rig, `job.toml` for a run."""

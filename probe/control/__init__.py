@@ -1,0 +1,1 @@
+"""The controller: lift safety, depth and recording."""

@@ -1,0 +1,1 @@
+"""The processor: from a capture to results."""

@@ -1,0 +1,1 @@
+"""The simulated hole, its renderer and the devices on ptys."""
