@@ -12,16 +12,16 @@ class ServiceSettings(Section):
 
     host: str = Field(
         default="127.0.0.1",
-        description="Address to listen on. A box that tablets join needs `0.0.0.0`, or its access point's address.",
+        description="Address to listen on. A box that tablets join needs `0.0.0.0`.",
     )
     port: int = Field(default=8080, ge=0, le=65535, description="Port to listen on; 0 takes any free one.")
     allowed_hosts: tuple[str, ...] = Field(
         default=(),
-        description="Names by which the page may be opened, besides the box's own address, name and `localhost`.",
+        description="Names that open the page, besides the box's own address and name, and `localhost`.",
     )
     usb_dir: Path | None = Field(
         default=None,
-        description="A mounted folder that takes the copies. Unset, a USB stick is found and mounted with udisks.",
+        description="A folder that takes the copies. Unset, a USB stick is found and mounted with udisks.",
     )
     allow_shutdown: bool = Field(
         default=False, description="Let the page switch the box off. Leave it off on a laptop."
