@@ -1,0 +1,105 @@
+"""Find cracks in a grey image: a probability for each pixel, and one for each 64x64 patch."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from models.runner import Model
+from pipeline.errors import UnusableInputError
+from pipeline.records import PATCH_PX, Array
+
+THRESHOLD = 0.5  # a patch this probable or more is cracked
+CRACK_LEVEL = 128  # and so is a pixel at this level or more
+CONTEXT_ROWS = 64  # of real wall that a strip needs above and below, for its edges not to show
+TILE_PX = 1024
+
+
+@dataclass(frozen=True)
+class Classification:
+    pixels: Array  # uint8 probability, the image's size
+    patches: Array  # float32 probability on the grid from the top left; part patches at the edges count
+
+
+class Classifier:
+    """The shipped net, or one made by `probe train`. Not thread-safe: give each thread its own."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        try:
+            self._model = Model.shipped("classifier") if path is None else Model(path)
+            outputs = self._model(np.zeros((PATCH_PX, PATCH_PX), np.uint8))
+            if len(outputs) != 2 or outputs[1].size != 1:
+                raise ValueError("it does not score patches")
+        except (ValueError, RuntimeError, ZeroDivisionError) as error:
+            raise UnusableInputError(
+                f"{path} is not a crack classifier ({str(error).strip()}). Name a model made by `probe train`."
+            ) from error
+
+    def classify(self, grey: Array, wrap: bool = False) -> Classification:
+        """With `wrap`, the image is a wall whose right edge meets its left."""
+        rows, columns = grey.shape
+        pixels = np.empty(grey.shape, np.uint8)
+        patches = np.empty((_patch_count(rows), _patch_count(columns)), np.float32)
+        for down in _spans(rows, wrap=False):
+            for across in _spans(columns, wrap):
+                tile = grey[down.source].take(across.source, axis=1)
+                tile_pixels, tile_patches = self._classify_tile(tile)
+                pixels[down.pixels, across.pixels] = tile_pixels[down.tile_pixels, across.tile_pixels]
+                patches[down.patches, across.patches] = tile_patches[down.tile_patches, across.tile_patches]
+        return Classification(pixels, patches)
+
+    def _classify_tile(self, tile: Array) -> tuple[Array, Array]:
+        (pixel_logits, *pixel_scale), (patch_logits, *patch_scale) = self._model.quantised(tile)
+        levels = np.round(255 * _probabilities(*pixel_scale)).astype(np.uint8)
+        coarse = cv2.LUT(pixel_logits[..., 0].view(np.uint8), levels)
+        patches = _probabilities(*patch_scale)[patch_logits[..., 0].view(np.uint8)]
+        return cv2.resize(coarse, tile.shape[::-1], interpolation=cv2.INTER_LINEAR), patches
+
+
+@dataclass(frozen=True)
+class _Span:
+    """One tile along one axis: where it is read from, and which part of its result goes where."""
+
+    source: Array
+    pixels: slice
+    patches: slice
+    tile_pixels: slice
+    tile_patches: slice
+
+
+def _spans(length: int, wrap: bool) -> list[_Span]:
+    """Tiles of about equal size, with context wherever the image goes on."""
+    count = _patch_count(length)
+    whole = count * PATCH_PX
+    tiles = max(1, round(whole / TILE_PX))
+    edges = [count * tile // tiles * PATCH_PX for tile in range(tiles + 1)]
+    source = np.pad(
+        np.arange(length), (CONTEXT_ROWS, whole - length + CONTEXT_ROWS), "wrap" if wrap else "symmetric"
+    )
+    spans = []
+    for start, stop in pairwise(edges):
+        before = CONTEXT_ROWS if wrap or start > 0 else 0
+        after = CONTEXT_ROWS if wrap or stop < whole else 0
+        end = min(stop, length)
+        spans.append(
+            _Span(
+                source=source[CONTEXT_ROWS + start - before : CONTEXT_ROWS + stop + after],
+                pixels=slice(start, end),
+                patches=slice(start // PATCH_PX, stop // PATCH_PX),
+                tile_pixels=slice(before, before + end - start),
+                tile_patches=slice(before // PATCH_PX, (before + stop - start) // PATCH_PX),
+            )
+        )
+    return spans
+
+
+def _patch_count(length: int) -> int:
+    return -(-length // PATCH_PX)
+
+
+def _probabilities(scale: float, zero: float) -> Array:
+    """The probability that each int8 logit stands for, indexed by its byte."""
+    logits = (np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float32) - zero) * scale
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
