@@ -34,7 +34,7 @@ class Classifier:
                 raise ValueError("it does not score patches")
         except (ValueError, RuntimeError, ZeroDivisionError) as error:
             raise UnusableInputError(
-                f"{path} is not a crack classifier ({str(error).strip()}). Name a model made by `probe train`."
+                f"{path} is not a crack classifier ({str(error).strip()}). Name one made by `probe train`."
             ) from error
 
     def classify(self, grey: Array, wrap: bool = False) -> Classification:
