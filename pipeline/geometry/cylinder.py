@@ -1,7 +1,7 @@
 """A camera in a round hole.
 
-The hole frame is in millimetres, with z down the hole and -y toward angle 0. Angles run clockwise looking down
-the hole, so +x is at 90°. A camera with no tilt or roll has the hole frame's own axes.
+The hole frame is in millimetres, with z down the hole and -y toward angle 0. Angles run clockwise looking
+down the hole, so +x is at 90°. A camera with no tilt or roll has the hole frame's own axes.
 """
 
 import math

@@ -19,7 +19,7 @@ TANGENTIAL_ROUNDS = 5
 
 @dataclass(frozen=True)
 class LensModel:
-    """`distortion` is k1, k2, p1, p2, k3, k4, k5, k6 for a pinhole and k1 to k4 for a fisheye; the rest are 0."""
+    """`distortion` is k1, k2, p1, p2, k3 to k6 for a pinhole and k1 to k4 for a fisheye; the rest are 0."""
 
     model: Literal["pinhole", "fisheye"]
     width: int
@@ -110,7 +110,7 @@ class LensModel:
     @property
     def matrix(self) -> cv2.typing.MatLike:
         """OpenCV's camera matrix."""
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], np.float64)
 
     @cached_property
     def _coefficients(self) -> tuple[float, ...]:
