@@ -1,0 +1,60 @@
+"""Magnetic, true and grid north."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from pipeline.errors import UnusableInputError
+from pipeline.records import Array
+
+North = Literal["grid", "true", "magnetic"]
+Degrees = TypeVar("Degrees", float, Array)
+
+# No map grid is used where it stretches lengths by more than this; the collar is mistyped.
+MAX_SCALE_ERROR = 0.05
+
+
+def wrap_bearing(bearing_deg: Degrees) -> Degrees:
+    """Into [0, 360). The second turn catches a tiny negative angle, which the first rounds up to 360."""
+    return bearing_deg % 360 % 360
+
+
+@dataclass(frozen=True)
+class Norths:
+    """How far magnetic and grid north lie east of true north."""
+
+    declination_deg: float = 0.0
+    convergence_deg: float = 0.0
+
+    def convert(self, bearing_deg: Degrees, source: North, target: North = "grid") -> Degrees:
+        east_of_true = {"true": 0.0, "magnetic": self.declination_deg, "grid": self.convergence_deg}
+        return wrap_bearing(bearing_deg + east_of_true[source] - east_of_true[target])
+
+
+@dataclass(frozen=True)
+class GridFactors:
+    convergence_deg: float  # positive where grid north lies east of true north
+    scale: float  # grid metres for each metre on the ellipsoid
+
+
+def grid_factors(crs: str, east_m: float, north_m: float) -> GridFactors:
+    """The convergence and scale of a projected CRS, such as "EPSG:32632", at a point."""
+    import pyproj
+
+    try:
+        system = pyproj.CRS.from_user_input(crs)
+    except pyproj.exceptions.CRSError:
+        raise UnusableInputError(f"The CRS {crs!r} is unknown. Give a code such as EPSG:32632.") from None
+    if not system.is_projected or system.axis_info[0].unit_conversion_factor != 1:
+        raise UnusableInputError(
+            f"The CRS {crs!r} ({system.name}) is not a map grid in metres. Use one that is, such as a UTM zone."
+        )
+    projection = pyproj.Proj(system)
+    longitude, latitude = projection(east_m, north_m, inverse=True)
+    factors = projection.get_factors(longitude, latitude)
+    if not math.isclose(factors.meridional_scale, 1, abs_tol=MAX_SCALE_ERROR):
+        raise UnusableInputError(
+            f"East {east_m:.0f}, north {north_m:.0f} is outside the usable area of {system.name}. "
+            "Check the CRS, and that east and north are not swapped."
+        )
+    return GridFactors(factors.meridian_convergence, factors.meridional_scale)
