@@ -1,0 +1,44 @@
+"""`probe.toml`: a job, and the rig that logs it."""
+
+from pathlib import Path
+
+from probe.config.control import ControlSettings
+from probe.config.devices import CameraSettings, CounterSettings, ImuSettings, LiftSettings
+from probe.config.job import Hole, Job, Lens, Processing
+from probe.config.loading import read_toml, validate
+from probe.config.section import Section
+from probe.config.service import ServiceSettings
+
+FILE_SETTINGS = (
+    ("hole", "survey"),
+    ("processing", "classifier"),
+    ("control", "state_dir"),
+    ("control", "runs_dir"),
+)
+
+
+class Config(Section):
+    camera: CameraSettings = CameraSettings()
+    hole: Hole
+    processing: Processing = Processing()
+    lift: LiftSettings | None = None
+    counter: CounterSettings | None = None
+    imu: ImuSettings | None = None
+    control: ControlSettings = ControlSettings()
+    service: ServiceSettings = ServiceSettings()
+
+    @property
+    def job(self) -> Job:
+        """The part that travels with a run. A camera's address can hold a password, so it stays behind."""
+        lens = Lens(**self.camera.model_dump(include=set(Lens.model_fields)))
+        return Job(camera=lens, hole=self.hole, processing=self.processing)
+
+
+def load_config(path: Path) -> Config:
+    """Files and folders that the settings name are taken relative to `path`."""
+    values = read_toml(path).unwrap()
+    for table, key in FILE_SETTINGS:
+        section = values.get(table)
+        if isinstance(section, dict) and isinstance(section.get(key), str):
+            section[key] = str(path.absolute().parent / Path(section[key]).expanduser())
+    return validate(Config, values, path)

@@ -1,0 +1,138 @@
+"""Read a capture, finished or still growing. Depths are raw, and times are on one monotonic clock."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from pipeline.records import Array
+from probe.store import database
+from probe.store.run import Run
+
+INDEX_FILE = "index.sqlite"
+MANIFEST_FILE = "manifest.json"
+LOCK_FILE = "writer.lock"
+TABLES = ("frames", "depths", "imu", "events")
+PAGE_ROWS = 2000
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS frames (time_s REAL, segment INTEGER, start INTEGER, length INTEGER, crc32 INTEGER);
+CREATE TABLE IF NOT EXISTS depths (time_s REAL, depth_m REAL, motor_m REAL);
+CREATE TABLE IF NOT EXISTS imu (time_s REAL, gx REAL, gy REAL, gz REAL, ax REAL, ay REAL, az REAL);
+CREATE TABLE IF NOT EXISTS events (time_s REAL, kind TEXT, depth_m REAL, data TEXT);
+"""
+
+
+def segment_name(segment: int) -> str:
+    return f"frames-{segment:04d}.mjpeg"
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened during a run; docs/run-folder.md lists the kinds."""
+
+    time_s: float
+    kind: str
+    depth_m: float | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+class Frame(NamedTuple):
+    """Where a frame's bytes are. Numbers start at 1."""
+
+    number: int
+    time_s: float
+    segment: int
+    start: int
+    length: int
+    crc32: int
+
+
+class Capture:
+    """The paged readers take how many rows the caller has had already, and give the next ones."""
+
+    def __init__(self, run: Run) -> None:
+        self.folder = run.capture_dir
+
+    @property
+    def closed(self) -> bool:
+        return (self.folder / MANIFEST_FILE).exists()
+
+    @property
+    def growing(self) -> bool:
+        """Whether a living writer holds the capture. Ask before reading, so as to miss no last rows."""
+        if self.closed:
+            return False
+        try:
+            with FileLock(self.folder / LOCK_FILE, blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    @property
+    def video(self) -> Path | None:
+        """An imported video, kept as it was."""
+        return next(self.folder.glob("video.*"), None)
+
+    @property
+    def wall_image(self) -> Path | None:
+        """An imported image that was already unwrapped."""
+        return next(self.folder.glob("wall.*"), None)
+
+    def frames(self, after: int = 0, limit: int = PAGE_ROWS) -> list[Frame]:
+        return [Frame(*row) for row in self._page("rowid, * FROM frames", after, limit)]
+
+    def all_frames(self) -> Iterator[Frame]:
+        after = 0
+        while page := self.frames(after):
+            yield from page
+            after = page[-1].number
+
+    def jpeg(self, frame: Frame) -> bytes | None:
+        """The camera's own bytes, or None if the disk has lost or changed them."""
+        try:
+            with (self.folder / segment_name(frame.segment)).open("rb") as file:
+                file.seek(frame.start)
+                jpeg = file.read(frame.length)
+        except FileNotFoundError:
+            return None
+        return jpeg if zlib.crc32(jpeg) == frame.crc32 else None
+
+    def depths(self, after: int = 0, limit: int = PAGE_ROWS) -> Array:
+        """Rows of time_s, depth_m, motor_m (NaN with no lift)."""
+        return np.array(self._page("* FROM depths", after, limit), float).reshape(-1, 3)
+
+    def imu(self, after: int = 0, limit: int = PAGE_ROWS) -> Array:
+        """Rows of time_s, gyro (rad/s) and specific force (m/s²), in the camera frame."""
+        return np.array(self._page("* FROM imu", after, limit), float).reshape(-1, 7)
+
+    def events(self, *kinds: str) -> list[Event]:
+        rows = self._page("* FROM events", 0, -1)
+        events = (Event(time_s, kind, depth_m, json.loads(data)) for time_s, kind, depth_m, data in rows)
+        return [event for event in events if not kinds or event.kind in kinds]
+
+    def counts(self) -> dict[str, int]:
+        # Rows are never deleted, so the last row's number is the count.
+        return {table: self._last(table, "rowid") or 0 for table in TABLES}
+
+    @property
+    def last_time_s(self) -> float | None:
+        times = (self._last(table, "time_s") for table in TABLES)
+        return max((time_s for time_s in times if time_s is not None), default=None)
+
+    def _last(self, table: str, column: str) -> Any:
+        rows = self._query(f"SELECT {column} FROM {table} ORDER BY rowid DESC LIMIT 1")
+        return rows[0][0] if rows else None
+
+    def _page(self, selection: str, after: int, limit: int) -> list[Any]:
+        return self._query(f"SELECT {selection} WHERE rowid > ? ORDER BY rowid LIMIT ?", after, limit)
+
+    def _query(self, sql: str, *parameters: object) -> list[Any]:
+        index, closed = self.folder / INDEX_FILE, self.closed
+        if not closed and not index.exists():  # cut off before its first write
+            return []
+        return database.query(index, sql, parameters, sealed=closed)

@@ -1,0 +1,238 @@
+"""Read a run's results, finished or still growing. Everything is at raw depth and raw angle."""
+
+import json
+import zlib
+from collections.abc import Callable
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from pipeline.records import (
+    PATCH_PX,
+    STRIP_ROWS,
+    Array,
+    AxialPair,
+    Crack,
+    Plane,
+    TrackPoint,
+    WallGrid,
+    WallWindow,
+)
+from probe.errors import InputError, ProbeError
+from probe.store import database
+from probe.store.picks import crack_from_json, plane_from_json
+from probe.store.run import Run
+
+CURRENT_FILE = "current"
+DATABASE_FILE = "results.sqlite"
+FINISHED_FILE = "finished"
+# A JPEG decodes straight to a half or a quarter of its size, so the pyramid stores only every third level.
+SMALL_LEVEL, TINY_LEVEL, MAX_LEVEL = 3, 6, 9
+DECODE_FLAGS = (cv2.IMREAD_COLOR, cv2.IMREAD_REDUCED_COLOR_2, cv2.IMREAD_REDUCED_COLOR_4)
+PATCH_ROWS = STRIP_ROWS // PATCH_PX
+TRACK_DTYPE = np.dtype([(field.name, float) for field in fields(TrackPoint)])
+PATCH_DTYPE = np.dtype([("row", int), ("col", int), ("probability", float), ("role", "U12")])
+CACHED_STRIPS = 4
+SCHEMA = f"""
+CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE strips (number INTEGER PRIMARY KEY, seen_cells BLOB, tiny BLOB, small BLOB, seen BLOB);
+CREATE TABLE masks (number INTEGER PRIMARY KEY, probability BLOB, small BLOB, mask BLOB);
+CREATE TABLE track ({", ".join(f"{field.name} REAL" for field in fields(TrackPoint))});
+CREATE TABLE patches (row INTEGER, col INTEGER, probability REAL, role TEXT);
+CREATE TABLE picks (kind TEXT, record TEXT);
+"""
+
+
+def strip_path(folder: Path, index: int) -> Path:
+    return folder / "wall" / f"{index}.jpg"
+
+
+def has_results(run: Run) -> bool:
+    return (run.results_dir / CURRENT_FILE).exists()
+
+
+def _decode(data: bytes, flags: int) -> Array:
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if data else None
+    if image is None:
+        raise ProbeError("the stored wall is damaged. Rebuild it with `probe process`.")
+    return image
+
+
+class Results:
+    """Rows at pyramid level L are 2**L rows of the wall. Rows that were never stored read as zeros."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.grid = WallGrid(**self.notes["grid"])
+        # Successive windows overlap.
+        self._window_strip = lru_cache(CACHED_STRIPS)(self._read_window_strip)
+
+    @classmethod
+    def open(cls, run: Run) -> "Results":
+        if not has_results(run):
+            raise InputError(f"{run.path} has no results yet. Make them with `probe process {run.path}`.")
+        return cls(run.results_dir / Path((run.results_dir / CURRENT_FILE).read_text("ascii")).name)
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / FINISHED_FILE).exists()
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What the stages say of their work; `time_s` is how far into the capture they have got."""
+        return {name: json.loads(value) for name, value in self._query("SELECT name, value FROM notes")}
+
+    def strip_numbers(self) -> list[int]:
+        return [number for (number,) in self._query("SELECT number FROM strips ORDER BY number")]
+
+    @property
+    def rows(self) -> range:
+        """From the first stored strip to the last."""
+        [(first, last)] = self._query(
+            "SELECT (SELECT min(number) FROM strips), (SELECT max(number) FROM strips)"
+        )
+        return range(0) if first is None else range(first * STRIP_ROWS, (last + 1) * STRIP_ROWS)
+
+    def width_px(self, level: int) -> int:
+        return max(1, round(self.grid.width_px / 2**level))
+
+    def image(self, first_row: int, rows: int, level: int = 0) -> Array:
+        """The wall in BGR."""
+        if level >= TINY_LEVEL:
+            shape = (-1, self.width_px(TINY_LEVEL), 3)
+            return self._stack("strips", "tiny", first_row, rows, level, lambda _, tiny: _raw(tiny, shape), 3)
+        if level >= SMALL_LEVEL:
+            flags = DECODE_FLAGS[level - SMALL_LEVEL]
+            return self._stack(
+                "strips", "small", first_row, rows, level, lambda _, jpeg: _decode(jpeg, flags), 3
+            )
+        flags = DECODE_FLAGS[level]
+        return self._stack(
+            "strips", "0", first_row, rows, level, lambda number, _: self._strip(number, flags), 3
+        )
+
+    def crack(self, first_row: int, rows: int, level: int = 0) -> Array:
+        """The classifier's pixel probabilities, 0-255. Reduced levels keep the highest of each block."""
+        column, stored_level = ("mask", 0) if level < SMALL_LEVEL else ("small", SMALL_LEVEL)
+        shape, block = (-1, self.width_px(stored_level)), 2 ** (level - stored_level)
+
+        def unpack(_: int, packed: bytes) -> Array:
+            return block_max(_raw(zlib.decompress(packed), shape), block)
+
+        return self._stack("masks", column, first_row, rows, level, unpack)
+
+    def seen(self, first_row: int, rows: int, level: int = 0) -> Array:
+        if level >= SMALL_LEVEL:
+            shares = self._stack("strips", "seen_cells", first_row, rows, level, self._seen_cells)
+            return shares > 127
+        return self._stack("strips", "seen", first_row, rows, level, self._seen_pixels).view(bool)
+
+    def window(self, first_row: int, rows: int) -> WallWindow:
+        layers = [np.zeros((rows, self.grid.width_px), kind) for kind in (np.uint8, np.uint8, bool)]
+        for number in range(first_row // STRIP_ROWS, (first_row + rows - 1) // STRIP_ROWS + 1):
+            for layer, strip in zip(layers, self._window_strip(number), strict=True):
+                _paste(layer, strip, number * STRIP_ROWS - first_row)
+        return WallWindow(first_row, *layers)
+
+    def grey(self, first_row: int, rows: int) -> Array:
+        return self._stack(
+            "strips", "0", first_row, rows, 0, lambda n, _: self._strip(n, cv2.IMREAD_GRAYSCALE)
+        )
+
+    def cell_probability(self, rows: range) -> Array:
+        """For each 64x64 cell of `rows`, which are whole strips; NaN where not classified."""
+        return self._cells("masks", "probability", rows, np.float32, np.nan)
+
+    def cell_seen(self, rows: range) -> Array:
+        """The share of each 64x64 cell that was seen."""
+        return self._cells("strips", "seen_cells", rows, np.uint8, 0) / np.float32(255)
+
+    def patches(self) -> Array:
+        """The cells over the threshold, suppressed ones included, as PATCH_DTYPE."""
+        return np.array(self._query("SELECT * FROM patches ORDER BY row, col"), PATCH_DTYPE)
+
+    def track(self) -> Array:
+        """TrackPoints in time order, as a structured array."""
+        with database.reading(self.folder / DATABASE_FILE, sealed=self.finished) as connection:
+            return np.fromiter(connection.execute("SELECT * FROM track ORDER BY time_s"), TRACK_DTYPE)
+
+    def cracks(self) -> list[Crack]:
+        return [crack_from_json(record) for record in self._picks("Crack")]
+
+    def planes(self) -> list[Plane]:
+        return [plane_from_json(record) for record in self._picks("Plane")]
+
+    def pairs(self) -> list[AxialPair]:
+        return [AxialPair(**record) for record in self._picks("AxialPair")]
+
+    def _picks(self, kind: str) -> list[dict[str, Any]]:
+        return [
+            json.loads(record) for (record,) in self._query("SELECT record FROM picks WHERE kind = ?", kind)
+        ]
+
+    def _read_window_strip(self, number: int) -> tuple[Array, Array, Array]:
+        rows = (number * STRIP_ROWS, STRIP_ROWS)
+        return self.grey(*rows), self.crack(*rows), self.seen(*rows)
+
+    def _strip(self, number: int, flags: int) -> Array:
+        return _decode(strip_path(self.folder, number).read_bytes(), flags)
+
+    def _seen_pixels(self, _: int, packed: bytes) -> Array:
+        return np.unpackbits(_raw(zlib.decompress(packed), (STRIP_ROWS, -1)), axis=1)
+
+    def _seen_cells(self, _: int, shares: bytes) -> Array:
+        return _raw(shares, (PATCH_ROWS, -1))
+
+    def _stack(
+        self,
+        table: str,
+        column: str,
+        first_row: int,
+        rows: int,
+        level: int,
+        unpack: Callable[[int, bytes], Array],
+        *channels: int,
+    ) -> Array:
+        strip_rows, width = STRIP_ROWS >> level, self.width_px(level)
+        stacked = np.zeros((rows, width, *channels), np.uint8)
+        span = first_row // strip_rows, (first_row + rows - 1) // strip_rows
+        for number, stored in self._query(
+            f"SELECT number, {column} FROM {table} WHERE number BETWEEN ? AND ?", *span
+        ):
+            strip = unpack(number, stored)
+            if strip.shape[:2] != (strip_rows, width):
+                strip = cv2.resize(strip, (width, strip_rows), interpolation=cv2.INTER_AREA)
+            _paste(stacked, strip, number * strip_rows - first_row)
+        return stacked
+
+    def _cells(self, table: str, column: str, rows: range, kind: type[np.generic], fill: float) -> Array:
+        first, stop = rows.start // STRIP_ROWS, rows.stop // STRIP_ROWS
+        cells = np.full((stop - first, PATCH_ROWS, self.grid.width_px // PATCH_PX), fill, kind)
+        sql = f"SELECT number, {column} FROM {table} WHERE number >= ? AND number < ?"
+        for number, stored in self._query(sql, first, stop):
+            cells[number - first] = np.frombuffer(stored, kind).reshape(PATCH_ROWS, -1)
+        return cells.reshape(-1, cells.shape[2])
+
+    def _query(self, sql: str, *parameters: object) -> list[Any]:
+        return database.query(self.folder / DATABASE_FILE, sql, parameters, sealed=self.finished)
+
+
+def block_max(image: Array, block: int) -> Array:
+    """Shrink without losing thin lines."""
+    if block == 1:
+        return image
+    rows = image.reshape(-1, block, image.shape[1]).max(axis=1)
+    return np.ascontiguousarray(cv2.dilate(rows, np.ones((1, block), np.uint8), anchor=(0, 0))[:, ::block])
+
+
+def _raw(data: bytes, shape: tuple[int, ...]) -> Array:
+    return np.frombuffer(data, np.uint8).reshape(shape)
+
+
+def _paste(target: Array, strip: Array, top: int) -> None:
+    start, stop = max(top, 0), min(top + len(strip), len(target))
+    target[start:stop] = strip[start - top : stop - top]

@@ -1,0 +1,151 @@
+"""Build a run's results in a folder of their own, then switch to it in one step."""
+
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import astuple
+
+import cv2
+import numpy as np
+from filelock import FileLock, Timeout
+
+from pipeline.records import (
+    PATCH_PX,
+    STRIP_ROWS,
+    Array,
+    AxialPair,
+    Crack,
+    Plane,
+    TrackPoint,
+    WallGrid,
+    WallStrip,
+)
+from probe.errors import InputError, ProbeError
+from probe.store import database
+from probe.store.files import sync, write_text
+from probe.store.picks import to_json
+from probe.store.results import (
+    CURRENT_FILE,
+    DATABASE_FILE,
+    FINISHED_FILE,
+    SCHEMA,
+    SMALL_LEVEL,
+    TINY_LEVEL,
+    Results,
+    block_max,
+    has_results,
+    strip_path,
+)
+from probe.store.run import Run
+
+JPEG_QUALITY = 88
+# Sixteen steps of probability, with the classifier's faint noise dropped, compress many times better.
+MASK_STEPS = np.where(np.arange(256) < 32, 0, np.arange(256) // 16 * 17).astype(np.uint8)
+LOCK_WAIT_S = 1
+
+
+@contextmanager
+def writing_results(run: Run, grid: WallGrid, *, live: bool) -> Iterator["ResultsWriter"]:
+    """Earlier results stay until the block succeeds. Live ones, and a run's first, show as they grow."""
+    run.results_dir.mkdir(exist_ok=True)
+    try:
+        held = FileLock(run.results_dir / "writer.lock", timeout=LOCK_WAIT_S).acquire()
+    except Timeout as error:
+        raise InputError(f"{run.path} is already being processed. Wait for that to finish.") from error
+    with held:
+        try:
+            with closing(ResultsWriter(run, grid)) as writer:
+                if live or not has_results(run):
+                    writer.publish()
+                yield writer
+                writer.finish()
+        finally:
+            _remove_superseded(run)
+
+
+def _remove_superseded(run: Run) -> None:
+    current = (run.results_dir / CURRENT_FILE).read_text("ascii") if has_results(run) else None
+    for path in run.results_dir.iterdir():
+        if path.is_dir() and path.name != current:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _jpeg(image: Array) -> bytes:
+    encoded, data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    if not encoded:
+        raise ProbeError(f"a wall {image.shape[1]} pixels round is too wide to store. Raise mm_per_px.")
+    return data.tobytes()
+
+
+def _halved(image: Array, times: int) -> Array:
+    for _ in range(times):  # OpenCV's area filter is fast only by two
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return image
+
+
+def _packed(values: Array) -> bytes:
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    return packer.compress(np.ascontiguousarray(values).data) + packer.flush()
+
+
+class ResultsWriter:
+    def __init__(self, run: Run, grid: WallGrid) -> None:
+        self._folder = run.results_dir / secrets.token_hex(4)
+        strip_path(self._folder, 0).parent.mkdir(parents=True)
+        self._database = database.open_for_writing(self._folder / DATABASE_FILE, SCHEMA, durable=False)
+        self.add_notes({"grid": grid})
+        self.results = Results(self._folder)
+
+    def add_notes(self, notes: Mapping[str, object]) -> None:
+        self._insert("notes", [(name, to_json(value)) for name, value in notes.items()])
+
+    def add_strip(self, strip: WallStrip) -> None:
+        path = strip_path(self._folder, strip.index)
+        temporary = path.with_suffix(".part")  # the page may be reading the strip that this replaces
+        temporary.write_bytes(_jpeg(strip.image))
+        temporary.replace(path)
+        small = _halved(strip.image, SMALL_LEVEL)
+        tiny = _halved(small, TINY_LEVEL - SMALL_LEVEL)
+        seen_bits = np.packbits(strip.seen, axis=1)
+        counts = np.bitwise_count(seen_bits.view(np.uint64)).reshape(STRIP_ROWS // PATCH_PX, PATCH_PX, -1)
+        seen_cells = (counts.sum(axis=1) * 255 // PATCH_PX**2).astype(np.uint8)
+        self._insert(
+            "strips", [(strip.index, seen_cells.tobytes(), tiny.tobytes(), _jpeg(small), _packed(seen_bits))]
+        )
+
+    def add_mask(self, index: int, crack: Array, cell_probability: Array) -> None:
+        crack = cv2.LUT(crack, MASK_STEPS)
+        small = block_max(crack, 2**SMALL_LEVEL)
+        probability = cell_probability.astype(np.float32).tobytes()
+        self._insert("masks", [(index, probability, _packed(small), _packed(crack))])
+
+    def add_track(self, points: Iterable[TrackPoint]) -> None:
+        self._insert("track", [tuple(map(float, astuple(point))) for point in points])
+
+    def add_patches(self, patches: Iterable[tuple[int, int, float, str]]) -> None:
+        self._insert("patches", list(patches))
+
+    def add_picks(self, picks: Iterable[Crack | Plane | AxialPair]) -> None:
+        self._insert("picks", [(type(pick).__name__, to_json(pick)) for pick in picks])
+
+    def publish(self) -> None:
+        write_text(self._folder.parent / CURRENT_FILE, self._folder.name)
+
+    def finish(self) -> None:
+        database.seal(self._database)
+        for path in self._folder.rglob("*.jpg"):
+            sync(path)
+        sync(strip_path(self._folder, 0).parent)
+        write_text(self._folder / FINISHED_FILE, "")
+        self.publish()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _insert(self, table: str, rows: list[tuple[object, ...]]) -> None:
+        if rows:
+            places = ", ".join("?" * len(rows[0]))
+            with self._database:
+                self._database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({places})", rows)
