@@ -47,7 +47,7 @@ def grid_factors(crs: str, east_m: float, north_m: float) -> GridFactors:
         raise UnusableInputError(f"The CRS {crs!r} is unknown. Give a code such as EPSG:32632.") from None
     if not system.is_projected or system.axis_info[0].unit_conversion_factor != 1:
         raise UnusableInputError(
-            f"The CRS {crs!r} ({system.name}) is not a map grid in metres. Use one that is, such as a UTM zone."
+            f"The CRS {crs!r} ({system.name}) is not a map grid in metres. Use one such as a UTM zone."
         )
     projection = pyproj.Proj(system)
     longitude, latitude = projection(east_m, north_m, inverse=True)
