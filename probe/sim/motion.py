@@ -102,9 +102,7 @@ class SimImu:
         step = DIFFERENCE_STEP_S
         travels = [travel_m + speed_m_s * dt + accel_m_s2 * dt**2 / 2 for dt in (-step, 0, step)]
         poses = [self._wobble.pose(at, time_s + dt) for at, dt in zip(travels, (-step, 0, step), strict=True)]
-        before, now, after = (
-            self._hole.world_from_hole(at) @ pose[1] for at, pose in zip(travels, poses, strict=True)
-        )
+        before, now, after = (self._hole.world_from_hole(at) @ pose[1] for at, pose in zip(travels, poses, strict=True))
         skew = np.swapaxes(now, -1, -2) @ (after - before) / (2 * step)
         gyro = skew[..., [2, 0, 1], [1, 2, 0]] + self.gyro_bias
         gyro[..., 2] += np.radians(self._errors.late_bias_deg_s) * (np.asarray(speed_m_s) != 0)

@@ -22,9 +22,7 @@ ROCK_COLOURS_BGR = [
 def white_noise(key: tuple[int, ...], first_row: int, rows: int, width: int) -> Array:
     """Rows of an endless field with mean 0 and standard deviation 1."""
     blocks = range(first_row // BLOCK_ROWS, (first_row + rows - 1) // BLOCK_ROWS + 1)
-    data = b"".join(
-        np.random.default_rng([*key, block % 2**32]).bytes(BLOCK_ROWS * width) for block in blocks
-    )
+    data = b"".join(np.random.default_rng([*key, block % 2**32]).bytes(BLOCK_ROWS * width) for block in blocks)
     start = first_row % BLOCK_ROWS
     values = np.frombuffer(data, np.int8).reshape(-1, width)[start : start + rows]
     return values * np.float32(1 / UNIFORM_SD)

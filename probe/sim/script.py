@@ -56,9 +56,7 @@ class Script:
         """Travel in m, speed in m/s and acceleration in m/s². Speed changes linearly over RAMP_S."""
         time_s = np.asarray(time_s, float)
         moves = [Move(-1 - 2 * RAMP_S, RAMP_S, 0), *self.moves]
-        starts_s, durations_s, distances_m = np.array(
-            [(m.start_s, m.duration_s, m.distance_m) for m in moves]
-        ).T
+        starts_s, durations_s, distances_m = np.array([(m.start_s, m.duration_s, m.distance_m) for m in moves]).T
         current = np.maximum(np.searchsorted(starts_s, time_s, side="right") - 1, 0)
         duration_s, distance_m = durations_s[current], distances_m[current]
         elapsed_s = np.clip(time_s - starts_s[current], 0, duration_s + RAMP_S)

@@ -33,8 +33,7 @@ def paint_rows(hole: SimHole, first_row: int, rows: int) -> tuple[Array, Array]:
     image[_within(depth_m, hole.blank_m)] = BLANK_BGR
 
     cover = _crack_cover(hole, first_row, rows)
-    cracked = np.nonzero(cover)
-    image[cracked] = image[cracked] * (1 - CRACK_DARKENING / 255 * cover[cracked][:, None])
+    image -= cv2.multiply(image, cv2.cvtColor(cover, cv2.COLOR_GRAY2BGR), scale=CRACK_DARKENING / 255)
 
     muddy = _within(depth_m, hole.muddy_m)
     if muddy.any():
@@ -76,6 +75,6 @@ def _crack_cover(hole: SimHole, first_row: int, rows: int) -> Array:
         fine = np.zeros(((bottom - top) * OVERSAMPLING, (right - left) * OVERSAMPLING), np.uint8)
         cv2.fillPoly(fine, [np.floor((outline - [left, top]) * OVERSAMPLING).astype(np.int32)], 255)
         drawn = cv2.resize(fine, (right - left, bottom - top), interpolation=cv2.INTER_AREA)
-        y, x = np.nonzero(drawn)
+        y, x = np.divmod(np.flatnonzero(drawn > 0), right - left)
         np.maximum.at(cover, (y + top, (x + left) % grid.width_px), drawn[y, x])
     return cover

@@ -11,9 +11,7 @@ import tensorflow as tf
 from pipeline.records import Array
 
 
-def export_int8(
-    network: Any, samples: Iterable[Array], path: Path, shape: tuple[int, int] | None = None
-) -> None:
+def export_int8(network: Any, samples: Iterable[Array], path: Path, shape: tuple[int, int] | None = None) -> None:
     """Quantise a network whose one input is a grey image of values 0-1.
 
     `samples` are typical uint8 images, from which the activations' ranges are taken. The file takes images of
