@@ -1,0 +1,89 @@
+"""Where frames come from: a V4L2 device, a stream URL or a pipe of MJPEG."""
+
+import fcntl
+import os
+import select
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from drivers import jpeg
+from drivers.errors import LinkError, PortBusyError, PortMissingError
+
+PIPE_BYTES = 1 << 20
+PIPE_WAIT_S = 0.1
+
+
+@dataclass(frozen=True)
+class CameraSpec:
+    source: str | None
+    width: int | None
+    height: int | None
+    fps: float
+    exposure_ms: float
+    gain: int | None
+    white_balance_k: int
+    focus: int | None
+
+
+class Grab(NamedTuple):
+    jpeg: bytes
+    captured_s: float | None  # On the monotonic clock, if the source tells.
+    own_bytes: bool = True  # False if we had to encode it.
+
+
+class Source(Protocol):
+    broken: int  # Frames thrown away.
+    unlocked: list[str]  # Controls that the camera would not take.
+
+    def grab(self) -> list[Grab]:
+        """Wait briefly for frames. Raises LinkError when the source must be opened again."""
+
+    def close(self) -> None: ...
+
+
+def open_source(spec: CameraSpec) -> Source:
+    if spec.source is None:
+        raise PortMissingError("No camera is set. Give [camera] source a device, stream URL or pipe.")
+    path = Path(spec.source)
+    if path.is_fifo():
+        return Pipe(path)
+    if "://" in spec.source or path.is_char_device():
+        from drivers import camera_opencv  # OpenCV is slow to import, and a pipe does without it.
+
+        return camera_opencv.Stream(spec.source) if "://" in spec.source else camera_opencv.V4l2(spec)
+    problem = "is neither a video device nor a named pipe" if path.exists() else "does not exist"
+    raise PortMissingError(f"The camera {path} {problem}. Plug it in, or correct [camera] source.")
+
+
+class Pipe:
+    def __init__(self, path: Path) -> None:
+        self.broken = 0
+        self.unlocked: list[str] = []
+        self._path = path
+        self._splitter = jpeg.Splitter()
+        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Two readers would split frames.
+        except BlockingIOError:
+            self.close()
+            raise PortBusyError(f"The camera {path} is in use by another program. End it first.") from None
+        with suppress(PermissionError):  # Room for whole frames, if the system allows.
+            fcntl.fcntl(self._descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+
+    def grab(self) -> list[Grab]:
+        if not select.select([self._descriptor], [], [], PIPE_WAIT_S)[0]:
+            return []
+        try:
+            data = os.read(self._descriptor, PIPE_BYTES)
+        except BlockingIOError:  # A new writer came between the two calls.
+            return []
+        if not data:
+            raise LinkError(f"The program that feeds {self._path} has ended. Start it again.")
+        frames = self._splitter.feed(data)
+        self.broken = self._splitter.broken
+        return [Grab(frame, jpeg.capture_time_s(frame)) for frame in frames]
+
+    def close(self) -> None:
+        os.close(self._descriptor)
