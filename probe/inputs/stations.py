@@ -53,20 +53,16 @@ class Stations:
 
 
 def read_stations(path: Path, hole: str | None = None, dip_down: DipDown | None = None) -> Stations:
-    """`hole` picks one of several in the file; `dip_down` is the sign that a Dip column gives a downward hole."""
+    """`hole` picks one of several in the file; `dip_down` is the sign of a downward Dip."""
     table = _in_depth_order(_one_hole(read_table(path, COLUMNS), hole))
     inclination_deg = _inclinations(table, dip_down)
     azimuth_deg = table["azimuth_deg"]
     plumb = inclination_deg % 180 == 0
-    table.refuse(
-        np.isnan(azimuth_deg) & ~plumb, "depth_m", "where the hole leans but has no azimuth. Fill it in."
-    )
+    table.refuse(np.isnan(azimuth_deg) & ~plumb, "depth_m", "where the hole leans but has no azimuth. Fill it in.")
     table.refuse((azimuth_deg < -360) | (azimuth_deg > 720), "azimuth_deg", "not a bearing. Correct the row.")
     heading = squash(table.headings["azimuth_deg"])
     north = next((north for word, north in NORTH_WORDS.items() if word in heading), None)
-    return Stations(
-        table["depth_m"], inclination_deg, wrap_bearing(np.nan_to_num(azimuth_deg)), north, table.notes
-    )
+    return Stations(table["depth_m"], inclination_deg, wrap_bearing(np.nan_to_num(azimuth_deg)), north, table.notes)
 
 
 def _one_hole(table: Table, hole: str | None) -> Table:
@@ -94,17 +90,13 @@ def _in_depth_order(table: Table) -> Table:
     values = np.nan_to_num([values for name, values in table.columns.items() if name != "hole_id"])
     table = table.select(np.diff(values, prepend=np.inf).any(axis=0))  # a station typed twice counts once
     disordered = np.diff(table["depth_m"], prepend=-np.inf) <= 0
-    table.refuse(
-        disordered, "depth_m", "no deeper than the station before. Correct it, or keep one of the two."
-    )
+    table.refuse(disordered, "depth_m", "no deeper than the station before. Correct it, or keep one of the two.")
     return table
 
 
 def _inclinations(table: Table, dip_down: DipDown | None) -> Array:
     if "dip_deg" in table:
-        table.refuse(
-            np.abs(table["dip_deg"]) > 90, "dip_deg", "but a dip is within 90° of level. Correct it."
-        )
+        table.refuse(np.abs(table["dip_deg"]) > 90, "dip_deg", "but a dip is within 90° of level. Correct it.")
     if "inclination_deg" not in table:
         return _from_dips(table, dip_down)
     inclination_deg = table["inclination_deg"]
@@ -115,9 +107,7 @@ def _inclinations(table: Table, dip_down: DipDown | None) -> Array:
     )
     if "dip_deg" in table:
         apart_deg = np.abs(np.abs(inclination_deg - 90) - np.abs(table["dip_deg"]))
-        table.refuse(
-            apart_deg > DIP_AGREES_WITHIN_DEG, "dip_deg", "against the inclination. Keep one column."
-        )
+        table.refuse(apart_deg > DIP_AGREES_WITHIN_DEG, "dip_deg", "against the inclination. Keep one column.")
     return inclination_deg
 
 

@@ -62,9 +62,7 @@ class Table:
 def read_table(path: Path, columns: Sequence[Column]) -> Table:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(
-                f"{path} is past the limit of {MAX_TABLE_BYTES / 1e9:g} GB for a table. Split it."
-            )
+            raise InputError(f"{path} is past the limit of {MAX_TABLE_BYTES / 1e9:g} GB for a table. Split it.")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return _read(path, _lines(file), columns)
     except TableError as error:
@@ -122,9 +120,7 @@ class _Body:
             if not self._read_plain(block):
                 self._read_cells(block)
             if self.row_count > MAX_TABLE_ROWS:
-                raise TableError(
-                    self._lines_read, f"past the limit of {MAX_TABLE_ROWS:,} rows. Split the table."
-                )
+                raise TableError(self._lines_read, f"past the limit of {MAX_TABLE_ROWS:,} rows. Split the table.")
 
     def _keep(self, columns: Sequence[Array], row_lines: Array) -> None:
         for blocks, values in zip(self.blocks.values(), columns, strict=True):
@@ -143,9 +139,7 @@ class _Body:
             block = text.replace(",", ".").splitlines()
         indices = [field.index for field in header.fields]
         # A structured row makes numpy check each row's width, whatever the other cells hold.
-        row_type = np.dtype(
-            [(f"c{index}", float if index in indices else "U1") for index in range(header.width)]
-        )
+        row_type = np.dtype([(f"c{index}", float if index in indices else "U1") for index in range(header.width)])
         try:
             separator = None if header.separator == SPACES else header.separator
             rows = np.loadtxt(block, row_type, comments=None, delimiter=separator, quotechar='"', ndmin=1)
@@ -167,16 +161,12 @@ class _Body:
         self._mark = self._mark or decimal_mark(cells, self._header.separator)
         values = [
             [
-                cell_of(row, field)
-                if field.column.text
-                else parse_number(cell_of(row, field), field, self._mark, line)
+                cell_of(row, field) if field.column.text else parse_number(cell_of(row, field), field, self._mark, line)
                 for field in self._header.fields
             ]
             for line, row in rows
         ]
-        self._keep(
-            [np.array(column) for column in zip(*values, strict=True)], np.array([line for line, _ in rows])
-        )
+        self._keep([np.array(column) for column in zip(*values, strict=True)], np.array([line for line, _ in rows]))
 
     def _data_rows(self, block: list[str]) -> Iterator[tuple[int, list[str]]]:
         """Rows with their line numbers. A quoted cell may run on past the end of the block."""
@@ -189,9 +179,7 @@ class _Body:
             if not self._is_data(row):
                 if squash("".join(row)):
                     self.text_lines.append(line)
-            elif any(map(str.strip, row[header.width :])) or (
-                header.separator == SPACES and len(row) < header.width
-            ):
+            elif any(map(str.strip, row[header.width :])) or (header.separator == SPACES and len(row) < header.width):
                 raise TableError(
                     line,
                     f"{len(row)} cells stand under {header.width} headings. "

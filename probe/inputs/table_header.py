@@ -80,7 +80,8 @@ def find_header(lines: Sequence[str], columns: Sequence[Column]) -> Header:
 
 
 def _heading_rows(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str], int]]:
-    """Each way to read headings: first line, separator, headings and height in lines."""
+    """Each way to read headings, plainest first: first line, separator, headings and height in lines."""
+    two_rows = []
     for start, line in enumerate(lines):
         for separator in SEPARATORS:
             if separator == SPACES:
@@ -89,7 +90,8 @@ def _heading_rows(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str], i
                 rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
                 headings = next(rows)
                 yield start, separator, headings, rows.line_num
-                yield start, separator, _stacked(headings, next(rows, [])), rows.line_num
+                two_rows.append((start, separator, _stacked(headings, next(rows, [])), rows.line_num))
+    yield from two_rows
 
 
 def _stacked(upper: Sequence[str], lower: Sequence[str]) -> list[str]:

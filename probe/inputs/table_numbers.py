@@ -15,7 +15,7 @@ DIGITS_BY_MARK = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?"),
 }
 MARK_NAMES = {".": "point", ",": "comma"}
-TYPOGRAPHY = str.maketrans("−–’º", "--'°")
+TYPOGRAPHY = str.maketrans("−–\N{RIGHT SINGLE QUOTATION MARK}º", "--'°")
 
 
 def match_number(cell: str) -> re.Match[str] | None:
@@ -53,9 +53,7 @@ def parse_number(cell: str, field: Field, mark: str, line: int) -> float:
         raise TableError(line, f"{field.heading!r} is empty. Fill it in or remove the row.")
     number = match_number(cell)
     if not number:
-        raise TableError(
-            line, f"{field.heading!r} is {cell[:40]!r}, not a number. Correct or remove the row."
-        )
+        raise TableError(line, f"{field.heading!r} is {cell[:40]!r}, not a number. Correct or remove the row.")
     sign, digits, exponent, unit = number.groups("")
     if not DIGITS_BY_MARK[mark].fullmatch(digits):
         raise TableError(
