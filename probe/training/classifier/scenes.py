@@ -1,0 +1,84 @@
+"""Labelled scenes: photographs seen anew, synthetic walls, and each laid over the other."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from pipeline.records import Array
+from probe.training.classifier import marks
+from probe.training.classifier.camera import filmed
+from probe.training.classifier.cracks import add_crack
+from probe.training.classifier.fields import SCENE_PX, SHAPE, blurred, log_uniform, noise
+from probe.training.classifier.photographs import Labelled, Photographs
+from probe.training.classifier.surfaces import texture
+
+
+def any_of(rng: Generator, pictures: Sequence[Labelled]) -> Labelled:
+    return pictures[rng.integers(len(pictures))]
+
+
+def viewed(rng: Generator, picture: Labelled, scale: float, size_px: int) -> Labelled:
+    """A square of the picture, enlarged by `scale` and often turned; mirrored where it runs out."""
+    grey, mask = picture.grey, picture.mask
+    if scale < 0.7:  # a warp alone would alias
+        grey, mask = (cv2.resize(x, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for x in (grey, mask))
+        mask, scale = cv2.compare(mask, 50, cv2.CMP_GT), 1
+    extent = np.array(grey.shape[::-1])
+    centre = extent / 2 + rng.uniform(-0.5, 0.5, 2) * np.maximum(extent - size_px / scale, 0)
+    turn_deg = rng.uniform(0, 360) if rng.random() < 0.5 else rng.normal(0, 2)
+    move = cv2.getRotationMatrix2D(tuple(centre), turn_deg, scale)
+    move[:, 2] += size_px / 2 - centre
+    size = (size_px, size_px)
+    return Labelled(
+        cv2.warpAffine(grey, move, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT),
+        cv2.warpAffine(mask, move, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT),
+    )
+
+
+def synthetic_scene(rng: Generator, photographs: Photographs) -> Labelled:
+    """A wall with marks and perhaps cracks, half the time through a coarse camera."""
+    coarseness = log_uniform(rng, 1.2, 5.5) if rng.random() < 0.4 else 1
+    wall, mask = _background(rng, photographs, coarseness)
+    kinds = marks.SEE_THROUGH if mask.any() else marks.ALL
+    for _ in range(rng.integers(1, 3) if mask.any() else rng.integers(4)):
+        wall = kinds[rng.integers(len(kinds))](rng, wall)
+    wall = np.clip(wall, 0.01, 1)
+    lit = blurred(wall, 6) > 0.07
+    for _ in range(rng.choice(3, p=(0.3, 0.55, 0.15))):
+        if rng.random() < 0.25:
+            wall, crack = _transplant(rng, wall, photographs, coarseness)
+        else:
+            wall, crack = add_crack(rng, wall, thinnest_px=max(1, 0.8 * coarseness))
+        mask |= crack * lit
+    wall = blurred(wall * np.exp(rng.uniform(0, 0.2) * noise(rng, 200)), rng.uniform(0.3, 0.9))
+    return Labelled(filmed(rng, cv2.convertScaleAbs(wall, alpha=255), coarseness), mask)
+
+
+def _background(rng: Generator, photographs: Photographs, coarseness: float) -> tuple[Array, Array]:
+    choice = rng.random()
+    if choice < 0.2 and photographs.hairlines:
+        photo = viewed(rng, any_of(rng, photographs.hairlines), coarseness * rng.uniform(0.8, 1.3), SCENE_PX)
+        return photo.grey.astype(np.float32) / 255, photo.mask
+    if choice < 0.4:
+        grey = viewed(rng, any_of(rng, photographs.clear), log_uniform(rng, 0.5, 1.6), SCENE_PX).grey
+        factor = (grey.astype(np.float32) / float(grey.mean())) ** rng.uniform(1, 3)
+        if rng.random() < 0.4:
+            factor *= texture(rng)
+    else:
+        factor = texture(rng)
+    return factor * rng.uniform(0.25, 0.7), np.zeros(SHAPE, np.uint8)
+
+
+def _transplant(rng: Generator, wall: Array, photographs: Photographs, coarseness: float) -> tuple[Array, Array]:
+    """A photographed crack, shrunk and faded, on another surface."""
+    scale = log_uniform(rng, min(0.22 * coarseness, 1), 1.6)
+    photo = viewed(rng, any_of(rng, photographs.wide), scale, SCENE_PX)
+    if scale < 1:  # keep one copy of the mirrored pattern's cracks, and the label as wide as a hairline's
+        parts = cv2.connectedComponents(photo.mask)[1]
+        sizes = np.bincount(parts.ravel(), minlength=2)[1:]
+        photo = Labelled(photo.grey, np.where(parts == 1 + sizes.argmax(), 255, 0).astype(np.uint8))
+    near = blurred(cv2.dilate(photo.mask, np.ones((5, 5), np.uint8)).astype(np.float32) / 255, 1.5)
+    darkening = photo.grey.astype(np.float32) / float(np.median(photo.grey[::4, ::4]) + 1) - 1
+    return wall * (1 + rng.uniform(0.7, 1.1) * near * np.clip(darkening, -0.9, 0.3)), photo.mask
