@@ -37,6 +37,8 @@ COMMANDS = {
     "train": "fine-tune the classifier on reviewed runs",
 }
 MODULE_NAMES = {"import": "importing"}
+BAD_INPUT = (InputError, UnusableInputError, PortMissingError)
+USER_ERRORS = (*BAD_INPUT, ProbeError, DeviceError, OSError)
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -49,6 +51,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             module.add_arguments(command)
             command.set_defaults(command_main=module.run)
     return parser.parse_args(argv)
+
+
+def exit_status(error: Exception) -> int:
+    return 2 if isinstance(error, BAD_INPUT) else 1
 
 
 def fail(message: object, status: int) -> int:
@@ -64,9 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         return int(args.command_main(args))
-    except (InputError, UnusableInputError, PortMissingError) as error:
-        return fail(error, 2)
-    except (ProbeError, DeviceError, OSError) as error:
-        return fail(error, 1)
+    except USER_ERRORS as error:
+        return fail(error, exit_status(error))
     except KeyboardInterrupt:
         return fail("interrupted", 1)

@@ -21,14 +21,10 @@ def copy_run(run: Run, destination: Path) -> None:
     require_unused(destination)
     if Capture(run).growing:
         raise InputError(f"{run.path.name} is still being recorded. Close the run, then copy it.")
-    files = [
-        path for path in sorted(run.path.rglob("*")) if path.is_file() and not path.name.endswith(SIDE_FILES)
-    ]
+    files = [path for path in sorted(run.path.rglob("*")) if path.is_file() and not path.name.endswith(SIDE_FILES)]
     needed, free = sum(path.stat().st_size for path in files), shutil.disk_usage(destination.parent).free
     if needed > free:
-        raise InputError(
-            f"the run needs {needed / 1e9:.2f} GB and {free / 1e9:.2f} GB is free. Use a larger stick."
-        )
+        raise InputError(f"the run needs {needed / 1e9:.2f} GB and {free / 1e9:.2f} GB is free. Use a larger stick.")
     partial = destination.with_name(f"{destination.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     try:

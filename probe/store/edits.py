@@ -1,7 +1,7 @@
 """A person's reviews of the picks, kept apart from the results so that they outlive reprocessing."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from filelock import FileLock
@@ -13,7 +13,7 @@ from probe.store.picks import crack_from_json, plane_from_json, to_json
 from probe.store.run import Run
 
 EDITS_FILE = "edits.json"
-Kind = Literal["open", "partly-open", "filled", "broken-zone", "vein", "bedding", "induced"]
+Kind = Literal["fracture", "open", "partly-open", "filled", "broken-zone", "vein", "bedding", "induced"]
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,7 @@ def read_reviews(run: Run) -> list[Review]:
     try:
         return [_review(record) for record in json.loads(path.read_bytes())]
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{path} is damaged. Restore it from a copy, or move it away to start afresh."
-        ) from error
+        raise InputError(f"{path} is damaged. Restore it from a copy, or move it away to start afresh.") from error
 
 
 def add_review(run: Run, review: Review) -> None:
@@ -67,4 +65,4 @@ def _review(record: dict[str, Any]) -> Review:
     detected, drawn = record["detected"], record["drawn"]
     if detected:
         detected = crack_from_json(detected) if "branches" in detected else plane_from_json(detected)
-    return Review(**record | {"detected": detected, "drawn": drawn and plane_from_json(drawn)})
+    return replace(Review(**record), detected=detected, drawn=drawn and plane_from_json(drawn))

@@ -1,7 +1,7 @@
 """Cracks and planes as JSON, for the results and the edits alike."""
 
 import json
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,8 @@ def _plain(value: Any) -> Any:
 
 
 def crack_from_json(record: dict[str, Any]) -> Crack:
-    return Crack(**record | {"branches": [np.array(branch, float) for branch in record["branches"]]})
+    return replace(Crack(**record), branches=[np.array(branch, float) for branch in record["branches"]])
 
 
 def plane_from_json(record: dict[str, Any]) -> Plane:
-    return Plane(**record | {"traced_deg": [tuple(arc) for arc in record["traced_deg"]]})
+    return replace(Plane(**record), traced_deg=[(start, end) for start, end in record["traced_deg"]])

@@ -37,6 +37,7 @@ PATCH_ROWS = STRIP_ROWS // PATCH_PX
 TRACK_DTYPE = np.dtype([(field.name, float) for field in fields(TrackPoint)])
 PATCH_DTYPE = np.dtype([("row", int), ("col", int), ("probability", float), ("role", "U12")])
 CACHED_STRIPS = 4
+MIN_SEEN_SHARE = 0.5  # of a patch, or of the way round the hole, for it to count as seen
 SCHEMA = f"""
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE strips (number INTEGER PRIMARY KEY, seen_cells BLOB, tiny BLOB, small BLOB, seen BLOB);
@@ -92,9 +93,7 @@ class Results:
     @property
     def rows(self) -> range:
         """From the first stored strip to the last."""
-        [(first, last)] = self._query(
-            "SELECT (SELECT min(number) FROM strips), (SELECT max(number) FROM strips)"
-        )
+        [(first, last)] = self._query("SELECT (SELECT min(number) FROM strips), (SELECT max(number) FROM strips)")
         return range(0) if first is None else range(first * STRIP_ROWS, (last + 1) * STRIP_ROWS)
 
     def width_px(self, level: int) -> int:
@@ -107,13 +106,9 @@ class Results:
             return self._stack("strips", "tiny", first_row, rows, level, lambda _, tiny: _raw(tiny, shape), 3)
         if level >= SMALL_LEVEL:
             flags = DECODE_FLAGS[level - SMALL_LEVEL]
-            return self._stack(
-                "strips", "small", first_row, rows, level, lambda _, jpeg: _decode(jpeg, flags), 3
-            )
+            return self._stack("strips", "small", first_row, rows, level, lambda _, jpeg: _decode(jpeg, flags), 3)
         flags = DECODE_FLAGS[level]
-        return self._stack(
-            "strips", "0", first_row, rows, level, lambda number, _: self._strip(number, flags), 3
-        )
+        return self._stack("strips", "0", first_row, rows, level, lambda number, _: self._strip(number, flags), 3)
 
     def crack(self, first_row: int, rows: int, level: int = 0) -> Array:
         """The classifier's pixel probabilities, 0-255. Reduced levels keep the highest of each block."""
@@ -139,9 +134,7 @@ class Results:
         return WallWindow(first_row, *layers)
 
     def grey(self, first_row: int, rows: int) -> Array:
-        return self._stack(
-            "strips", "0", first_row, rows, 0, lambda n, _: self._strip(n, cv2.IMREAD_GRAYSCALE)
-        )
+        return self._stack("strips", "0", first_row, rows, 0, lambda n, _: self._strip(n, cv2.IMREAD_GRAYSCALE))
 
     def cell_probability(self, rows: range) -> Array:
         """For each 64x64 cell of `rows`, which are whole strips; NaN where not classified."""
@@ -170,9 +163,7 @@ class Results:
         return [AxialPair(**record) for record in self._picks("AxialPair")]
 
     def _picks(self, kind: str) -> list[dict[str, Any]]:
-        return [
-            json.loads(record) for (record,) in self._query("SELECT record FROM picks WHERE kind = ?", kind)
-        ]
+        return [json.loads(record) for (record,) in self._query("SELECT record FROM picks WHERE kind = ?", kind)]
 
     def _read_window_strip(self, number: int) -> tuple[Array, Array, Array]:
         rows = (number * STRIP_ROWS, STRIP_ROWS)
@@ -200,9 +191,7 @@ class Results:
         strip_rows, width = STRIP_ROWS >> level, self.width_px(level)
         stacked = np.zeros((rows, width, *channels), np.uint8)
         span = first_row // strip_rows, (first_row + rows - 1) // strip_rows
-        for number, stored in self._query(
-            f"SELECT number, {column} FROM {table} WHERE number BETWEEN ? AND ?", *span
-        ):
+        for number, stored in self._query(f"SELECT number, {column} FROM {table} WHERE number BETWEEN ? AND ?", *span):
             strip = unpack(number, stored)
             if strip.shape[:2] != (strip_rows, width):
                 strip = cv2.resize(strip, (width, strip_rows), interpolation=cv2.INTER_AREA)

@@ -111,9 +111,7 @@ class ResultsWriter:
         seen_bits = np.packbits(strip.seen, axis=1)
         counts = np.bitwise_count(seen_bits.view(np.uint64)).reshape(STRIP_ROWS // PATCH_PX, PATCH_PX, -1)
         seen_cells = (counts.sum(axis=1) * 255 // PATCH_PX**2).astype(np.uint8)
-        self._insert(
-            "strips", [(strip.index, seen_cells.tobytes(), tiny.tobytes(), _jpeg(small), _packed(seen_bits))]
-        )
+        self._insert("strips", [(strip.index, seen_cells.tobytes(), tiny.tobytes(), _jpeg(small), _packed(seen_bits))])
 
     def add_mask(self, index: int, crack: Array, cell_probability: Array) -> None:
         crack = cv2.LUT(crack, MASK_STEPS)

@@ -36,9 +36,7 @@ class Run:
     def create(cls, path: Path, job: Job) -> "Run":
         require_unused(path)
         values = job.model_dump()
-        attached = {
-            (table, key): Path(values[table][key]) for table, key in ATTACHMENTS if values[table][key]
-        }
+        attached = {(table, key): Path(values[table][key]) for table, key in ATTACHMENTS if values[table][key]}
         for (table, key), source in attached.items():
             if not source.is_file():
                 raise InputError(f"[{table}] {key}: there is no file {source}. Check the path.")

@@ -1,0 +1,28 @@
+import argparse
+from functools import partial
+from pathlib import Path
+
+from probe.cli.batch import for_each_run, progress_bar
+from probe.findings.summary import summary
+from probe.processing.processor import process
+from probe.store.run import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="run folders; several are worked at once")
+    parser.add_argument("--follow", action="store_true", help="keep up with a run that is still being recorded")
+
+
+def process_with_progress(run: Run, *, follow: bool = False, shown: bool = True) -> None:
+    with progress_bar("Processing", shown=shown and not follow) as progress:
+        process(run, follow=follow, progress=progress)
+
+
+def _process_folder(path: Path, *, follow: bool, shown: bool) -> str:
+    opened = Run.open(path)
+    process_with_progress(opened, follow=follow, shown=shown)
+    return summary(opened)
+
+
+def run(args: argparse.Namespace) -> int:
+    return for_each_run(partial(_process_folder, follow=args.follow, shown=len(args.runs) == 1), args.runs)

@@ -1,0 +1,176 @@
+"""One set of results for the page, the report and every export."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from pipeline.cracks.quality import Interval, RockQuality, quality_log, rock_quality
+from pipeline.cracks.sets import JointSet, find_sets
+from pipeline.cracks.stress import StressDirection, stress_direction
+from pipeline.records import PATCH_PX, Array
+from probe.findings.georeference import Georeference
+from probe.findings.picks import CrackPick, PairPick, PlanePick, crack_pick, pair_pick, plane_pick
+from probe.findings.review import reviewed_cracks, reviewed_planes
+from probe.findings.wall import OrientedWall
+from probe.store.capture import Capture
+from probe.store.edits import read_reviews
+from probe.store.results import MIN_SEEN_SHARE, Results
+from probe.store.run import Run
+
+MARK_KINDS = ("casing", "water", "inflow", "note")
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: str
+    depth_m: float
+    text: str
+
+
+class Findings:
+    """A snapshot of a run, or of a depth range of it. Each part is worked out when first asked for."""
+
+    def __init__(self, run: Run, top_m: float = -math.inf, bottom_m: float = math.inf) -> None:
+        self.run = run
+        self.hole = run.job.hole
+        self.results = Results.open(run)
+        self.notes = self.results.notes
+        self.events = Capture(run).events()
+        self.georeference = Georeference(run, self.results.track(), self.events, self.notes)
+        self.wall = OrientedWall(self.results, self.georeference)
+        self._reviews = read_reviews(run)
+        self._asked = top_m, bottom_m
+
+    @cached_property
+    def _cell_rows(self) -> tuple[Array, Array]:
+        """The reported edges of each row of patches from the first with any wall to the last, and its seen share."""
+        rows = self.results.rows
+        shares = self.results.cell_seen(rows).mean(axis=1)
+        filled = np.flatnonzero(shares)
+        first, stop = (filled[0], filled[-1] + 1) if len(filled) else (0, len(shares))
+        edges = (rows.start + np.arange(first, stop + 1) * PATCH_PX) * self.results.grid.m_per_row
+        return self.georeference.depth_m(edges), shares[first:stop]
+
+    @property
+    def top_m(self) -> float:
+        return max(float(self._cell_rows[0][0]), self._asked[0])
+
+    @property
+    def bottom_m(self) -> float:
+        return min(float(self._cell_rows[0][-1]), self._asked[1])
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return [
+            Mark(event.kind, float(self.georeference.depth_m(event.depth_m)), event.data.get("text", ""))
+            for event in self.events
+            if event.kind in MARK_KINDS and event.depth_m is not None
+        ]
+
+    @cached_property
+    def casing_m(self) -> float | None:
+        return self._marked("casing") if self.hole.casing_m is None else self.hole.casing_m
+
+    @cached_property
+    def water_level_m(self) -> float | None:
+        return self._marked("water") if self.hole.water_level_m is None else self.hole.water_level_m
+
+    @cached_property
+    def rock_top_m(self) -> float:
+        """Nothing above this is picked as rock."""
+        return self.top_m if self.casing_m is None else max(self.top_m, self.casing_m)
+
+    @cached_property
+    def seen(self) -> list[Interval]:
+        """The intervals of open rock that were imaged."""
+        return self._intervals(self._cell_rows[1] >= MIN_SEEN_SHARE, self.rock_top_m)
+
+    @cached_property
+    def unseen(self) -> list[Interval]:
+        """Dark, glaring, muddy or missed intervals."""
+        return self._intervals(self._cell_rows[1] < MIN_SEEN_SHARE, self.top_m)
+
+    @cached_property
+    def all_planes(self) -> list[PlanePick]:
+        """With the rejected ones. Ids are counted over the whole run, so a depth range does not change them."""
+        numbers, where = count(1), self.georeference
+        picks = [
+            plane_pick(0 if review.status == "rejected" else next(numbers), review, where, self.hole.diameter_mm)
+            for review in reviewed_planes(self.results.planes(), self._reviews)
+        ]
+        return [pick for pick in picks if self._reported(pick.depth_m, pick.depth_m)]
+
+    @cached_property
+    def all_cracks(self) -> list[CrackPick]:
+        numbers = count(1)
+        picks = [
+            crack_pick(0 if review.status == "rejected" else next(numbers), review, self.georeference)
+            for review in reviewed_cracks(self.results.cracks(), self._reviews, self.hole.diameter_mm)
+        ]
+        return [pick for pick in picks if self._reported(pick.top_m, pick.bottom_m)]
+
+    @cached_property
+    def planes(self) -> list[PlanePick]:
+        return [pick for pick in self.all_planes if pick.id]
+
+    @cached_property
+    def cracks(self) -> list[CrackPick]:
+        return [pick for pick in self.all_cracks if pick.id]
+
+    @cached_property
+    def pairs(self) -> list[PairPick]:
+        picks = [pair_pick(pair, self.georeference) for pair in self.results.pairs()]
+        return [pick for pick in picks if self._reported(pick.top_m, pick.bottom_m)]
+
+    @cached_property
+    def breaks(self) -> list[PlanePick]:
+        """The planes that count toward frequency, RQD and sets: not veins, bedding or induced cracks."""
+        return [pick for pick in self.planes if pick.natural_break]
+
+    @cached_property
+    def sets(self) -> list[JointSet]:
+        """Members are positions in `breaks`."""
+        return find_sets([pick.orientation for pick in self.breaks], [pick.weight for pick in self.breaks])
+
+    @cached_property
+    def set_names(self) -> dict[int, str]:
+        """J1, J2... by plane id; a plane in no set is absent."""
+        sets = enumerate(self.sets, 1)
+        return {self.breaks[member].id: f"J{number}" for number, joints in sets for member in joints.members}
+
+    def quality(self) -> RockQuality:
+        return rock_quality(self.top_m, self.bottom_m, *self._quality_inputs())
+
+    def quality_log(self, step_m: float = 1.0) -> list[RockQuality]:
+        return quality_log(self.top_m, self.bottom_m, *self._quality_inputs(), step_m=step_m)
+
+    def stress(self) -> StressDirection:
+        """Raises UnusableInputError, with a message fit to show, where the run gives no direction."""
+        return stress_direction(
+            [pair.strike_deg for pair in self.pairs],
+            [pair.bottom_m - pair.top_m for pair in self.pairs],
+            [pair.inclination_deg for pair in self.pairs],
+        )
+
+    def _quality_inputs(self) -> tuple[list[float], list[Interval], list[float], list[Interval]]:
+        crushed = [
+            (pick.depth_m - pick.aperture_mm / 2000, pick.depth_m + pick.aperture_mm / 2000)
+            for pick in self.breaks
+            if pick.review.kind == "broken-zone" and pick.aperture_mm > 0
+        ]
+        return [pick.depth_m for pick in self.breaks], self.seen, [pick.weight for pick in self.breaks], crushed
+
+    def _marked(self, kind: str) -> float | None:
+        return next((mark.depth_m for mark in reversed(self.marks) if mark.kind == kind), None)
+
+    def _reported(self, top_m: float, bottom_m: float) -> bool:
+        below_casing = self.casing_m is None or (top_m + bottom_m) / 2 > self.casing_m
+        return below_casing and bottom_m >= self._asked[0] and top_m <= self._asked[1]
+
+    def _intervals(self, chosen: Array, top_m: float) -> list[Interval]:
+        edges = self._cell_rows[0][np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
+        clipped = np.clip(edges, top_m, self.bottom_m).reshape(-1, 2).tolist()
+        return [(top, bottom) for top, bottom in clipped if bottom > top]

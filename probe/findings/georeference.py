@@ -1,0 +1,135 @@
+"""From raw depth and angle to reported depth, angle and world position. No image is touched."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pipeline.geometry.bearings import wrap_bearing
+from pipeline.records import Array
+from probe.findings import north
+from probe.findings.course import Course, course, is_inclined, typical_inclination_deg
+from probe.findings.journey import Journey
+from probe.findings.sheet import reported_north, surveyed_path
+from probe.store.capture import Event
+from probe.store.run import Run
+
+MIN_CLOSED_LOOP_M = 0.5  # a shorter trip cannot tell a slipping wheel from a badly set mark
+
+
+class Georeference:
+    """Reported angles run from `reference`; where that is `unoriented` they are the raw ones."""
+
+    def __init__(self, run: Run, track: Array, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
+        self._hole = hole = run.job.hole
+        self.journey = journey = Journey(track, notes.get("roll_breaks_s", ()))
+        self._raw_m = journey.visits["depth_m"]
+        closing = next((event for event in reversed(events) if event.kind == "return"), None)
+        self.depth_misclosure_m: float | None = closing.data["error_m"] if closing else None
+        self._shift_m = hole.datum_m - self._spread_misclosure_m(closing)
+        self._depth_m = self._raw_m + self._shift_m
+
+        survey = surveyed_path(hole, run.attachment(hole.survey)) if hole.survey else None
+        inclination_deg = (
+            float(np.median(survey.direction(self._depth_m)[0])) if survey else typical_inclination_deg(hole, journey)
+        )
+        self._upward = inclination_deg > 90
+        sighted = north.sightings(hole, journey, events)
+        self._turn = self._find_turn(notes.get("raw_angle", "camera"), sighted, is_inclined(inclination_deg))
+        found = (
+            Course(survey, "the survey", True) if survey else course(hole, journey, self._depth_m, self._turn, sighted)
+        )
+
+        self.path, self.path_source, self.azimuth_known = found.path, found.source, found.azimuth_known
+        self.reference, self.reference_source = self._turn.reference, self._turn.source
+        self.heading_misclosure_deg = self._turn.misclosure_deg
+        self.bearing_sd_deg = hole.bearing_sd_deg
+        self.north = reported_north(hole)
+        self.collar = np.array(hole.collar or (0.0, 0.0, 0.0))
+
+    @property
+    def oriented(self) -> bool:
+        """Whether directions in the world are known."""
+        return self.reference != "unoriented" and self.azimuth_known
+
+    def depth_m(self, raw_m: ArrayLike) -> Array:
+        raw = np.asarray(raw_m, float)
+        return np.asarray(raw + np.interp(raw, self._raw_m, self._shift_m))
+
+    def raw_depth_m(self, depth_m: ArrayLike) -> Array:
+        depth = np.asarray(depth_m, float)
+        return np.asarray(depth - np.interp(depth, self._depth_m, self._shift_m))
+
+    def offset_deg(self, raw_m: ArrayLike) -> Array:
+        """Add this to a raw angle at that raw depth."""
+        return np.asarray(np.interp(np.asarray(raw_m, float), self._raw_m, self._turn.offset_deg))
+
+    def angle_deg(self, raw_m: ArrayLike, raw_deg: ArrayLike) -> Array:
+        return wrap_bearing(np.asarray(self.offset_deg(raw_m) + raw_deg))
+
+    def angle_sd_deg(self, depth_m: ArrayLike) -> Array:
+        return np.asarray(np.interp(np.asarray(depth_m, float), self._depth_m, self._turn.sd_deg))
+
+    def direction(self, depth_m: ArrayLike) -> tuple[Array, Array]:
+        """The hole's inclination and azimuth; the azimuth is NaN if unknown."""
+        inclination_deg, azimuth_deg = self.path.direction(depth_m)
+        known = self.oriented or self._hole.survey
+        return inclination_deg, azimuth_deg if known else np.full_like(azimuth_deg, np.nan)
+
+    def from_high_side_deg(self, depth_m: ArrayLike, angle_deg: ArrayLike) -> Array:
+        """A reported angle, measured instead from the high side of the path's frame."""
+        if self.reference != "north":
+            return np.asarray(angle_deg, float)
+        _, azimuth_deg = self.path.direction(depth_m)
+        return wrap_bearing(np.asarray((azimuth_deg + 180 if self._upward else -azimuth_deg) + angle_deg))
+
+    def axis(self, depth_m: ArrayLike) -> Array:
+        """East, north and elevation of the hole's axis. East and north are NaN if its azimuth is unknown."""
+        return self._in_world(self.path.position(depth_m))
+
+    def position(self, depth_m: ArrayLike, angle_deg: ArrayLike) -> Array:
+        """East, north and elevation of a point on the wall; in an unoriented run, of the axis beside it."""
+        if self.reference == "unoriented":
+            return self.axis(np.broadcast_arrays(depth_m, angle_deg)[0])
+        return self._in_world(self.from_collar_m(depth_m, angle_deg))
+
+    def from_collar_m(self, depth_m: ArrayLike, angle_deg: ArrayLike) -> Array:
+        """The wall's shape, for drawing. Unless the run is `oriented`, it is turned arbitrarily."""
+        _, high_side, right = self.path.frame(depth_m)
+        angle = np.radians(self.from_high_side_deg(depth_m, angle_deg))[..., None]
+        radius_m = self._hole.diameter_mm / 2000
+        return np.asarray(self.path.position(depth_m) + radius_m * (np.cos(angle) * high_side + np.sin(angle) * right))
+
+    def axial_strike_deg(self, depth_m: float, angle_deg: float) -> float:
+        """The strike, 0-180, of the plane that holds the hole's axis and meets the wall at this angle."""
+        if not self.oriented:
+            return math.nan
+        outward = self.from_collar_m(depth_m, angle_deg) - self.path.position(depth_m)
+        east, north_part, _ = np.cross(self.path.frame(depth_m).tangent, outward)
+        return (math.degrees(math.atan2(east, north_part)) + 90) % 180
+
+    def _in_world(self, from_collar_m: Array) -> Array:
+        return np.asarray(self.collar + from_collar_m + (0.0 if self.azimuth_known else (np.nan, np.nan, 0.0)))
+
+    def _spread_misclosure_m(self, closing: Event | None) -> Array:
+        """A wheel slips as it turns, so the return error is shared out by distance travelled."""
+        journey = self.journey
+        if (
+            closing is None
+            or not self._hole.correct_misclosures
+            or journey.travel_m(closing.time_s) < MIN_CLOSED_LOOP_M
+        ):
+            return np.zeros(len(journey.visits))
+        share = np.minimum(journey.travel_m(journey.visits["time_s"]) / journey.travel_m(closing.time_s), 1)
+        return np.asarray(closing.data["error_m"] * share)
+
+    def _find_turn(self, raw_angle: str, sighted: Sequence[north.Sighting], inclined: bool) -> north.Turn:
+        if raw_angle == "unknown":
+            return north.unoriented(self.journey, "the recording has no IMU log")
+        if raw_angle == "image":
+            return north.from_image(self.journey, sighted, self._hole, inclined=inclined, upward=self._upward)
+        if inclined:
+            return north.from_high_side(self.journey)
+        return north.from_bearings(self._hole, self.journey, sighted, upward=self._upward)

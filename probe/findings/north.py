@@ -1,0 +1,95 @@
+"""Turn raw angles into reported ones: from north by the crew's bearings, or from gravity's high side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from pipeline.records import Array
+from probe.config.job import Hole
+from probe.findings.journey import Journey
+from probe.findings.sheet import reported_bearing
+from probe.store.capture import Event
+
+Reference = Literal["north", "high-side", "unoriented"]
+OPENING_WITHIN_M = 0.1  # a bearing taken before the probe has gone this far is the opening one
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What to add to raw angles at each of a journey's visits, and where that came from."""
+
+    reference: Reference
+    source: str
+    offset_deg: Array
+    sd_deg: Array
+    misclosure_deg: float | None = None
+
+
+@dataclass(frozen=True)
+class Sighting:
+    time_s: float
+    bearing_deg: float  # of the picture's top, from the reported north
+
+
+def sightings(hole: Hole, journey: Journey, events: Sequence[Event]) -> list[Sighting]:
+    given = [(event.time_s, event.data["bearing_deg"]) for event in events if event.kind == "bearing"]
+    opening = [sighting for sighting in given if journey.travel_m(sighting[0]) <= OPENING_WITHIN_M]
+    later = given[len(opening) :]
+    if hole.heading_deg is not None:
+        opening = [(journey.track["time_s"][0], hole.heading_deg)]
+    # A bearing given twice before setting off was corrected: the second stands.
+    return [Sighting(time_s, reported_bearing(hole, bearing_deg)) for time_s, bearing_deg in opening[-1:] + later]
+
+
+def unoriented(journey: Journey, why: str) -> Turn:
+    count = len(journey.visits)
+    return Turn("unoriented", why, np.zeros(count), np.full(count, np.nan))
+
+
+def from_high_side(journey: Journey) -> Turn:
+    lean = journey.lean()
+    known = np.isfinite(lean)
+    if not known.any():
+        return unoriented(journey, "no IMU to find the high side")
+    depth_m = journey.visits["depth_m"]
+    offset_deg = np.interp(depth_m, depth_m[known], -np.degrees(np.unwrap(np.angle(lean[known]))))
+    sd_deg = journey.smoothed(journey.track["high_side_sd_deg"], journey.visits)
+    return Turn("high-side", "gravity", offset_deg, sd_deg)
+
+
+def from_bearings(hole: Hole, journey: Journey, sighted: Sequence[Sighting], *, upward: bool) -> Turn:
+    if not sighted:
+        return unoriented(journey, "no bearing was given")
+    visits = journey.visits
+    time_s = np.array([sighting.time_s for sighting in sighted])
+    # Looking up a hole, clockwise runs against the compass.
+    angle_deg = np.array([sighting.bearing_deg for sighting in sighted]) * (-1 if upward else 1)
+    tie_deg = angle_deg - journey.at(time_s, "roll_deg")
+    tie_variance = journey.at(time_s, "roll_sd_deg") ** 2
+    offset_deg, variance = np.zeros((2, len(visits)))
+    misclosure_deg = None
+    visit_legs = journey.leg(visits["time_s"])
+    for leg in np.unique(visit_legs):
+        here, ties = visit_legs == leg, np.flatnonzero(journey.leg(time_s) == leg)
+        if not len(ties):
+            return unoriented(journey, "the roll was lost in a gap, and no bearing ties it again")
+        unwrapped_deg = np.unwrap(tie_deg[ties], period=360)
+        if len(ties) > 1:
+            misclosure_deg = float(unwrapped_deg[0] - unwrapped_deg[-1])
+        used = len(ties) if hole.correct_misclosures else 1
+        offset_deg[here] = np.interp(visits["time_s"][here], time_s[ties[:used]], unwrapped_deg[:used])
+        drift_variance = np.abs(visits["roll_sd_deg"][here, None] ** 2 - tie_variance[ties[:used]])
+        variance[here] = hole.bearing_sd_deg**2 + drift_variance.min(axis=1)
+    source = "the collar bearing, carried by gyro and wall texture"
+    return Turn("north", source, np.unwrap(offset_deg, period=360), np.sqrt(variance), misclosure_deg)
+
+
+def from_image(journey: Journey, sighted: Sequence[Sighting], hole: Hole, *, inclined: bool, upward: bool) -> Turn:
+    """An unwrapped image's left edge is the high side of an inclined hole, and `heading_deg` in a vertical one."""
+    if inclined:
+        count = len(journey.visits)
+        return Turn("high-side", "the image's left edge", np.zeros(count), np.full(count, hole.bearing_sd_deg))
+    turn = from_bearings(hole, journey, sighted, upward=upward)
+    return replace(turn, source="the job sheet's heading of the image's left edge") if sighted else turn

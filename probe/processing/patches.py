@@ -1,0 +1,88 @@
+"""Classify each strip of the wall once, with its neighbours as context, and apply the neighbour rule."""
+
+from collections import OrderedDict
+
+import cv2
+import numpy as np
+
+from pipeline.cracks.classifier import CONTEXT_ROWS, THRESHOLD, Classifier
+from pipeline.cracks.neighbours import roles
+from pipeline.records import PATCH_PX, STRIP_ROWS, Array, WallStrip
+from probe.store.results import MIN_SEEN_SHARE
+from probe.store.results_writer import ResultsWriter
+
+KEPT_STRIPS = 4
+CONTEXT_CELLS = CONTEXT_ROWS // PATCH_PX
+BLOCK_ROWS = 64 * STRIP_ROWS
+MID_GREY = 128
+
+
+class PatchStage:
+    """Strips come in any order. One waits for both its neighbours, or for the end of the run."""
+
+    def __init__(self, writer: ResultsWriter, classifier: Classifier) -> None:
+        self._writer = writer
+        self._classifier = classifier
+        self._recent: OrderedDict[int, tuple[Array, Array]] = OrderedDict()
+        self._stored: set[int] = set()
+        self._waiting: set[int] = set()
+
+    def add(self, strip: WallStrip) -> None:
+        self._recent[strip.index] = cv2.cvtColor(strip.image, cv2.COLOR_BGR2GRAY), strip.seen
+        self._recent.move_to_end(strip.index)
+        if len(self._recent) > KEPT_STRIPS:
+            self._recent.popitem(last=False)
+        self._stored.add(strip.index)
+        self._waiting.add(strip.index)
+        for index in (strip.index - 1, strip.index, strip.index + 1):
+            if index in self._waiting and {index - 1, index + 1} <= self._stored:
+                self._classify(index)
+
+    def finish(self) -> None:
+        for index in sorted(self._waiting):
+            self._classify(index)
+        stored = self._writer.results.rows
+        for first_row in stored[::BLOCK_ROWS]:
+            self._add_roles(range(first_row, min(first_row + BLOCK_ROWS, stored.stop)))
+
+    def _classify(self, index: int) -> None:
+        self._waiting.remove(index)
+        parts = [self._strip(neighbour) for neighbour in (index - 1, index, index + 1)]
+        grey, seen = (
+            np.vstack([above[-CONTEXT_ROWS:], own, below[:CONTEXT_ROWS]])
+            for above, own, below in zip(*parts, strict=True)
+        )
+        whole = seen.all()
+        found = self._classifier.classify(grey if whole else _filled(grey, seen), wrap=True)
+        pixels = found.pixels if whole else found.pixels * seen
+        self._writer.add_mask(index, pixels[CONTEXT_ROWS:-CONTEXT_ROWS], found.patches[CONTEXT_CELLS:-CONTEXT_CELLS])
+
+    def _strip(self, index: int) -> tuple[Array, Array]:
+        if index in self._recent:
+            return self._recent[index]
+        results = self._writer.results
+        return results.grey(index * STRIP_ROWS, STRIP_ROWS), results.seen(index * STRIP_ROWS, STRIP_ROWS)
+
+    def _add_roles(self, rows: range) -> None:
+        results, margin = self._writer.results, STRIP_ROWS // PATCH_PX
+        around = range(rows.start - STRIP_ROWS, rows.stop + STRIP_ROWS)
+        probability = results.cell_probability(around)
+        cracked = (probability >= THRESHOLD) & (results.cell_seen(around) >= MIN_SEEN_SHARE)
+        role, probability = roles(cracked, wrap=True)[margin:-margin], probability[margin:-margin]
+        first = rows.start // PATCH_PX
+        self._writer.add_patches(
+            (first + row, col, float(probability[row, col]), str(role[row, col]))
+            for row, col in np.argwhere(role != "").tolist()
+        )
+
+
+def _filled(grey: Array, seen: Array) -> Array:
+    """Carry the nearby rock's tone into what was not seen, so that its edge does not look like a crack."""
+    size, weight = (grey.shape[1] // PATCH_PX, grey.shape[0] // PATCH_PX), seen.astype(np.float32)
+    total, share = (
+        cv2.GaussianBlur(cv2.resize(layer, size, interpolation=cv2.INTER_AREA), (0, 0), 1)
+        for layer in (grey * weight, weight)
+    )
+    faint = 1e-3  # far from any rock, the tone falls back to mid grey
+    tone = ((total + MID_GREY * faint) / (share + faint)).astype(np.uint8)
+    return np.where(seen, grey, cv2.resize(tone, grey.shape[::-1]))

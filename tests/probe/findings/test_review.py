@@ -1,0 +1,74 @@
+import pytest
+
+from probe.errors import InputError
+from probe.findings.editing import Sinusoid, add_plane, review_pick
+from probe.findings.findings import Findings
+from probe.store.edits import undo_review
+from probe.store.results import Results
+from probe.store.results_writer import writing_results
+from tests.drawn_run import crack, descent, drawn_run, plane
+
+
+@pytest.fixture
+def run(tmp_path):
+    return drawn_run(tmp_path, picks=[plane(0.3), plane(0.31, deepest_deg=240), plane(0.7), crack(0.4, 0.5, 359)])
+
+
+def reprocess(run, picks):
+    with writing_results(run, Results.open(run).grid, live=False) as writer:
+        writer.add_track(descent(0, 1))
+        writer.add_picks(picks)
+
+
+def key(run, position):
+    return Findings(run).all_planes[position].review.key
+
+
+def test_reviews_stay_on_their_fracture_through_reprocessing(run):
+    review_pick(Findings(run), key(run, 0), "rejected")
+    review_pick(Findings(run), key(run, 1), kind="vein", note="calcite")
+    review_pick(Findings(run), Findings(run).cracks[0].review.key, "rejected")
+    reprocess(run, [plane(0.1), plane(0.306, deepest_deg=242), plane(0.302, deepest_deg=61), crack(0.402, 0.51, 0.5)])
+    findings = Findings(run)
+    assert [(pick.depth_m, pick.review.kind) for pick in findings.planes] == [(0.1, "fracture"), (0.306, "vein")]
+    assert findings.planes[1].review.note == "calcite"
+    assert [pick.depth_m for pick in findings.breaks] == [0.1]
+    assert not findings.cracks
+
+
+def test_an_accepted_pick_outlives_its_detection(run):
+    review_pick(Findings(run), key(run, 2))
+    reprocess(run, [])
+    assert [pick.depth_m for pick in Findings(run).planes] == [0.7]
+
+
+def test_drawn_picks_move_with_the_wall_when_the_job_sheet_is_corrected(run):
+    review_pick(Findings(run), key(run, 2), moved_to=Sinusoid(0.72, 30, 90))
+    review_pick(Findings(run), key(run, 2), kind="open")
+    add_plane(Findings(run), Sinusoid(0.9, 10, 10))
+    hole = run.job.hole.model_copy(update={"stick_up_m": 0.5, "heading_deg": 20})
+    run.save_job(run.job.model_copy(update={"hole": hole}))
+    *_, dragged, added = Findings(run).planes
+    assert (dragged.depth_m, dragged.amplitude_mm, dragged.dip_direction_deg) == pytest.approx((0.22, 30, 110))
+    assert (added.depth_m, added.dip_direction_deg) == pytest.approx((0.4, 30))
+
+
+def test_an_added_pick_is_not_doubled_once_the_detector_finds_it(run):
+    add_plane(Findings(run), Sinusoid(0.9, 40, 60))
+    reprocess(run, [plane(0.901)])
+    assert [pick.depth_m for pick in Findings(run).planes] == [0.9]
+
+
+def test_undo_takes_back_one_decision_at_a_time(run):
+    review_pick(Findings(run), key(run, 0), kind="filled")
+    review_pick(Findings(run), key(run, 0), "rejected")
+    assert undo_review(run)
+    assert Findings(run).planes[0].review.kind == "filled"
+    assert undo_review(run)
+    assert Findings(run).planes[0].review.status == "unreviewed"
+    assert not undo_review(run)
+
+
+def test_a_pick_that_is_gone_is_refused(run):
+    with pytest.raises(InputError, match="no longer there"):
+        review_pick(Findings(run), "plane-00000000")

@@ -1,0 +1,117 @@
+import shutil
+
+import pytest
+
+from probe.cli.main import main
+from probe.config.job import Hole, Job
+from probe.errors import InputError
+from probe.store import capture_writer
+from probe.store.capture import Capture, Event
+from probe.store.capture_writer import CaptureWriter
+from probe.store.check import check
+from probe.store.copying import copy_run
+from probe.store.run import Run
+
+JOB = Job(hole=Hole(diameter_mm=76))
+
+
+@pytest.fixture
+def run(tmp_path):
+    return Run.create(tmp_path / "BH #1 ?é", JOB)
+
+
+def record(writer, numbers):
+    for number in numbers:
+        writer.add_frame(number / 10, f"frame {number}".encode())
+        writer.add_depth(number / 10, number / 100)
+        writer.add_imu(number / 10, (0, 0, 0.1), (0, 0, -9.81))
+    writer.flush()
+
+
+def pictures(run):
+    capture = Capture(run)
+    return [capture.jpeg(frame) for frame in capture.all_frames()]
+
+
+def expected(numbers):
+    return [f"frame {number}".encode() for number in numbers]
+
+
+def test_a_reader_follows_the_writer_page_by_page(run):
+    capture = Capture(run)
+    assert not capture.frames()
+    with CaptureWriter(run) as writer:
+        record(writer, range(5))
+        assert capture.growing
+        assert capture.depths(after=3)[:, 1].tolist() == [0.03, 0.04]
+        writer.add_event(Event(0.5, "note", 0.04, {"text": "=α"}))
+    assert capture.closed and not capture.growing
+    assert capture.events("note") == [Event(0.5, "note", 0.04, {"text": "=α"})]
+    assert capture.imu(limit=2).shape == (2, 7)
+    assert main(["check", str(run.path)]) == 0
+
+
+def test_frames_roll_over_into_new_segments(run, monkeypatch):
+    monkeypatch.setattr(capture_writer, "SEGMENT_BYTES", 20)
+    with CaptureWriter(run) as writer:
+        record(writer, range(5))
+    assert len(list(run.capture_dir.glob("*.mjpeg"))) == 3
+    assert pictures(run) == expected(range(5))
+    assert not check(run).problems
+
+
+def test_an_interrupted_run_is_reported_and_resumes(run, capsys):
+    writer = CaptureWriter(run)
+    record(writer, range(3))
+    writer.add_frame(0.3, b"never flushed")
+    writer.abandon()
+    assert main(["check", str(run.path)]) == 0
+    assert "not closed" in capsys.readouterr().out
+    assert Capture(run).last_time_s == 0.2
+    with CaptureWriter(run) as writer:
+        record(writer, range(3, 5))
+    assert pictures(run) == expected(range(5))
+    assert not check(run).problems
+
+
+def test_a_capture_has_one_writer(run, monkeypatch):
+    monkeypatch.setattr(capture_writer, "LOCK_WAIT_S", 0)
+    with CaptureWriter(run), pytest.raises(InputError, match="another process"):
+        CaptureWriter(run)
+
+
+def test_a_changed_frame_is_found_and_skipped(run, capsys):
+    with CaptureWriter(run) as writer:
+        record(writer, range(3))
+    segment = run.capture_dir / "frames-0000.mjpeg"
+    segment.write_bytes(segment.read_bytes().replace(b"frame 1", b"frame X"))
+    assert main(["check", str(run.path)]) == 1
+    assert "from number 2" in capsys.readouterr().out
+    assert pictures(run) == [b"frame 0", None, b"frame 2"]
+
+
+def test_a_copy_keeps_rows_that_a_crash_left_in_the_wal(run, tmp_path):
+    writer = CaptureWriter(run)
+    record(writer, range(4))
+    shutil.copytree(run.path, tmp_path / "crashed")
+    writer.abandon()
+    copy_run(Run.open(tmp_path / "crashed"), tmp_path / "stick")
+    assert pictures(Run.open(tmp_path / "stick")) == expected(range(4))
+
+
+def test_nothing_overwrites_a_run(run):
+    with pytest.raises(InputError, match="already holds a run"):
+        Run.create(run.path, JOB)
+
+
+def test_a_failed_import_leaves_no_folder(tmp_path):
+    with pytest.raises(KeyError), Run.importing(tmp_path / "run", JOB):
+        raise KeyError
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_later_format_is_refused(run):
+    job = run.path / "job.toml"
+    job.write_text(job.read_text().replace("format_version = 1", "format_version = 2"))
+    with pytest.raises(InputError, match="Upgrade"):
+        Run.open(run.path)
