@@ -26,7 +26,7 @@ CONTRAST_OVER_TEXTURE = 2.5  # a crack fainter than this cannot be seen, and wou
 def add_crack(rng: Generator, wall: Array, thinnest_px: float) -> tuple[Array, Array]:
     """The wall with one crack and its branches, and their mask."""
     width_px = log_uniform(rng, thinnest_px, 14) if rng.random() < 0.8 else log_uniform(rng, 12, 100)
-    planar = rng.random() < 0.35
+    planar = rng.random() < 0.3
     cover, mask = _trace(rng, width_px, planar)
     style = rng.random()
     if style < 0.1 and width_px > 3:
@@ -64,7 +64,7 @@ def _trace(rng: Generator, width_px: float, planar: bool) -> tuple[Array, Array]
 def _open(rng: Generator, wall: Array, cover: Array, width_px: float, planar: bool) -> Array:
     at_its_width = blurred(wall, max(0.7, width_px / 4)) - blurred(wall, 4 + 2 * width_px)
     faintest = CONTRAST_OVER_TEXTURE * float(at_its_width.std() / wall.mean())
-    faintest = max(faintest, 0.55 if planar or width_px > 12 else 0.28)
+    faintest = max(faintest, 0.5 if planar or width_px > 12 else 0.2)
     depth = rng.uniform(min(faintest, 0.8), 0.95)
     if not planar:
         if rng.random() < 0.4:  # weathering or damp along it
@@ -72,6 +72,12 @@ def _open(rng: Generator, wall: Array, cover: Array, width_px: float, planar: bo
         if rng.random() < 0.5:  # one lip catches the light, or throws a shadow
             lip = blurred(shifted(cover, *rng.normal(0, 1 + width_px / 3, 2)), 0.6 + width_px / 6)
             wall = wall * (1 + rng.uniform(-0.4, 0.5) * lip)
+        if rng.random() < 0.3:  # a step in the face: one side lies in the other's shadow
+            reach_px = log_uniform(rng, 2, 14)
+            shadow = blurred(shifted(cover, *rng.normal(0, reach_px, 2)), reach_px)
+            wall = wall * (1 - rng.uniform(0.2, 0.6) * shadow / max(float(shadow.max()), 1e-3))
+        if rng.random() < 0.25 and width_px < 10:  # closed or choked here and there
+            cover = cover * (0.2 + 0.8 * above(noise(rng, rng.uniform(5, 16)), -0.5, 0.8))
     debris = rng.uniform(0, 0.15 if planar else 0.65) * above(noise(rng, 3 + width_px * rng.random()), 0.6, 1.5)
     floor = wall if rng.random() < 0.6 else blurred(wall, 20)
     return blend(wall, floor * (1 - depth * (1 - debris)), cover)

@@ -7,12 +7,21 @@ import numpy as np
 from numpy.random import Generator
 
 from pipeline.records import Array
-from probe.training.classifier import marks
+from probe.sim.rock import Rock
+from probe.training.classifier import fittings, marks
 from probe.training.classifier.camera import filmed
 from probe.training.classifier.cracks import add_crack
 from probe.training.classifier.fields import SCENE_PX, SHAPE, blurred, log_uniform, noise
 from probe.training.classifier.photographs import Labelled, Photographs
 from probe.training.classifier.surfaces import texture
+
+# Laid over a photographed crack, any other mark would hide it or move it from under its label.
+SEE_THROUGH_MARKS = (marks.stains, marks.pits, marks.veins, marks.runs, fittings.joints, fittings.joints)
+MARKS = (
+    *SEE_THROUGH_MARKS,
+    *(marks.stains, marks.pits, marks.mud, marks.glare, marks.stitching),
+    *(fittings.joints, fittings.courses, fittings.courses, fittings.edges, fittings.hardware, fittings.writing),
+)
 
 
 def any_of(rng: Generator, pictures: Sequence[Labelled]) -> Labelled:
@@ -38,10 +47,10 @@ def viewed(rng: Generator, picture: Labelled, scale: float, size_px: int) -> Lab
 
 
 def synthetic_scene(rng: Generator, photographs: Photographs) -> Labelled:
-    """A wall with marks and perhaps cracks, half the time through a coarse camera."""
-    coarseness = log_uniform(rng, 1.2, 5.5) if rng.random() < 0.4 else 1
+    """A wall with marks and perhaps cracks, often through a coarse camera."""
+    coarseness = log_uniform(rng, 1.2, 5.5) if rng.random() < 0.35 else 1
     wall, mask = _background(rng, photographs, coarseness)
-    kinds = marks.SEE_THROUGH if mask.any() else marks.ALL
+    kinds = SEE_THROUGH_MARKS if mask.any() else MARKS
     for _ in range(rng.integers(1, 3) if mask.any() else rng.integers(4)):
         wall = kinds[rng.integers(len(kinds))](rng, wall)
     wall = np.clip(wall, 0.01, 1)
@@ -61,11 +70,15 @@ def _background(rng: Generator, photographs: Photographs, coarseness: float) -> 
     if choice < 0.2 and photographs.hairlines:
         photo = viewed(rng, any_of(rng, photographs.hairlines), coarseness * rng.uniform(0.8, 1.3), SCENE_PX)
         return photo.grey.astype(np.float32) / 255, photo.mask
-    if choice < 0.4:
+    if choice < 0.45:
         grey = viewed(rng, any_of(rng, photographs.clear), log_uniform(rng, 0.5, 1.6), SCENE_PX).grey
         factor = (grey.astype(np.float32) / float(grey.mean())) ** rng.uniform(1, 3)
         if rng.random() < 0.4:
             factor *= texture(rng)
+    elif choice < 0.55:
+        rock = Rock(int(rng.integers(2**31)), SCENE_PX, rng.choice([0.1, 0.1, 0.2])).rows(0, SCENE_PX)
+        grey = cv2.cvtColor(rock, cv2.COLOR_BGR2GRAY)
+        factor = grey.astype(np.float32) / float(grey.mean())
     else:
         factor = texture(rng)
     return factor * rng.uniform(0.25, 0.7), np.zeros(SHAPE, np.uint8)
