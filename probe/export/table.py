@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.records import Array
+from probe.errors import InputError
 from probe.store.files import replacing
 
 Values = Sequence[Any] | Array
@@ -22,9 +23,15 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def write_table(
-    path: Path, columns: Columns, decimals: Mapping[str, int] | None = None, delimiter: str = ","
-) -> None:
+def refuse_overwrite(out: Path, *inputs: Path | None) -> None:
+    """Check, before any work, that a table written to `out` destroys none of the inputs."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give the name of a file to write.")
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is also an input. Write to another file.")
+
+
+def write_table(path: Path, columns: Columns, decimals: Mapping[str, int] | None = None, delimiter: str = ",") -> None:
     """Write named columns of equal length. NaN and None become empty cells, and booleans 0 or 1."""
     write_blocks(path, list(columns), [columns], decimals, delimiter)
 

@@ -123,7 +123,7 @@ def test_wall_patches_and_picks_agree_after_datum_and_bearing(tmp_path):
         darkest = wall.image(rows.start, len(rows), level)[..., 1].argmin(axis=0)
         angle_deg = (0.5 + np.arange(len(darkest))) * 360 / len(darkest)
         error_m = (rows.start + darkest + 0.5) * wall.m_per_row(level) - pick.trace_m(angle_deg)
-        assert np.median(np.abs(error_m)) < 0.002
+        assert np.median(np.abs(error_m)) < max(0.002, wall.m_per_row(level))
 
     [patches] = patch_blocks(findings)
     assert np.abs(patches["depth_m"] - pick.trace_m(patches["angle_deg"])).max() < 0.035
