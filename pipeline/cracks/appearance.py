@@ -1,0 +1,48 @@
+"""How a crack looks against the rock round it, so that it can be followed where the mask has none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.cracks.polylines import majority, normals
+from pipeline.cracks.surface import Surface
+from pipeline.cracks.width import BRIGHT, DARK, measure_across
+from pipeline.records import Array
+
+SAMPLES = 48
+FAINTEST_SHARE = 0.35  # of the crack's usual contrast
+ABOVE_TEXTURE = 2.0
+STANDS_OUT = 1.5
+VOTE_SPAN = 3
+
+
+@dataclass(frozen=True)
+class Appearance:
+    half_width: float
+    slack: float  # how far from the expected line to look
+    polarity: int
+    contrast: float
+    texture: float  # the contrast that the same search finds in the rock beside the crack
+
+    @classmethod
+    def of(cls, surface: Surface, points: Array, directions: Array, half_width: float, slack: float) -> "Appearance":
+        some = np.s_[:: max(len(points) // SAMPLES, 1)]
+        points, directions = points[some], directions[some]
+        sections = measure_across(surface, points, directions, half_width, slack)
+        polarity = DARK if sections.polarities.sum() >= 0 else BRIGHT
+        sides = np.where(np.arange(len(points)) % 2, 1, -1)[:, None]
+        beside = points + normals(directions) * sides * 4 * (half_width + slack + surface.resolution)
+        rock = measure_across(surface, beside, directions, half_width, slack)
+        return cls(half_width, slack, polarity, float(np.median(sections.contrasts)), float(np.median(rock.contrasts)))
+
+    @property
+    def stands_out(self) -> bool:
+        """False for the edge of a stain or a step in the stitching, whatever the mask says."""
+        return self.contrast > STANDS_OUT * self.texture + 1
+
+    def look_along(self, surface: Surface, points: Array, directions: Array) -> tuple[Array, Array]:
+        """At each of a row of points, whether the crack is there, and its centre."""
+        sections = measure_across(surface, points, directions, self.half_width, self.slack, self.polarity)
+        faintest = max(FAINTEST_SHARE * self.contrast, ABOVE_TEXTURE * self.texture)
+        strong = (sections.contrasts > faintest) & surface.seen_at(points)
+        return strong & majority(strong, VOTE_SPAN), sections.centres

@@ -1,0 +1,133 @@
+"""A flat image or the wrapped wall, read a block at a time and sampled at points.
+
+Points are (x, y) from the top left corner of row 0: x across or around, y down. They are in the unit of the
+pitch: millimetres, or pixels for an image with no scale.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from pipeline.cracks.classifier import CRACK_LEVEL
+from pipeline.records import Array, WallGrid, WallWindow
+
+BLOCK_ROWS = 1024
+CACHED_BLOCKS = 20  # more than the plane search looks at in one go, so that no block is read twice
+WALL_CELL_MM = 0.4
+MAP_COLUMNS = 1024  # OpenCV's maps must be under 32,768 each way
+
+ReadWindow = Callable[[int, int], WallWindow]
+
+
+@dataclass(frozen=True)
+class _Block:
+    grey: Array
+    crack_cells: Array
+    seen_cells: Array
+
+
+class Surface:
+    """The mask is reduced to square cells of `cell_px` pixels, a power of two; the image is kept whole."""
+
+    def __init__(
+        self,
+        read: ReadWindow,
+        rows: range,
+        width_px: int,
+        pitch: tuple[float, float],
+        resolution: float,
+        cell_px: int,
+        wraps: bool,
+    ) -> None:
+        self.rows = rows
+        self.pitch = np.array(pitch)
+        self.resolution = max(resolution, *pitch)  # what the camera resolves
+        self.cell_px = cell_px
+        self.cell = cell_px * pitch[1]
+        self.width = width_px * pitch[0]
+        self.top, self.bottom = rows.start * pitch[1], rows.stop * pitch[1]
+        self.wraps = wraps
+        # The cache must not refer back to the surface, or the blocks would outlive it.
+        self._block = lru_cache(CACHED_BLOCKS)(lambda index: _reduce(read(index * BLOCK_ROWS, BLOCK_ROWS), cell_px))
+
+    @classmethod
+    def of_wall(cls, grid: WallGrid, rows: range, read: ReadWindow) -> "Surface":
+        """`read(first_row, rows)` must give unseen wall beyond the run's ends."""
+        cell_px = 2 ** min(max(round(math.log2(WALL_CELL_MM / grid.mm_per_px)), 0), 3)
+        pitch = (grid.around_mm_per_px, grid.mm_per_px)
+        return cls(read, rows, grid.width_px, pitch, grid.camera_mm_per_px, cell_px, wraps=True)
+
+    @classmethod
+    def of_image(cls, grey: Array, crack: Array, mm_per_px: float = 1.0, cell_px: int = 2) -> "Surface":
+        """`crack` is as the classifier gives it. Leave `mm_per_px` at 1 to measure in pixels."""
+        height, width = grey.shape
+
+        def read(first_row: int, rows: int) -> WallWindow:
+            wanted_rows, wanted_columns = np.arange(first_row, first_row + rows), np.arange(width + -width % cell_px)
+            nearest = np.ix_(wanted_rows.clip(0, height - 1), wanted_columns.clip(0, width - 1))
+            seen = np.outer((wanted_rows >= 0) & (wanted_rows < height), wanted_columns < width)
+            return WallWindow(first_row, grey[nearest], crack[nearest] * seen, seen)
+
+        return cls(read, range(height), width, (mm_per_px, mm_per_px), mm_per_px, cell_px, wraps=False)
+
+    @property
+    def radius(self) -> float:
+        return self.width / math.tau
+
+    def shortest(self, across: Array) -> Array:
+        """Distances in x, taken the short way round a wall."""
+        return (across + self.width / 2) % self.width - self.width / 2 if self.wraps else across
+
+    def crack_cells(self, first: int, count: int) -> Array:
+        """Rows of the reduced mask: 1 where a cell holds any crack."""
+        per_block = BLOCK_ROWS // self.cell_px
+        indices = range(first // per_block, (first + count - 1) // per_block + 1)
+        cells = np.vstack([self._block(index).crack_cells for index in indices])
+        return cells[first % per_block :][:count]
+
+    def grey_at(self, x: Array, y: Array) -> Array:
+        columns, rows = (x / self.pitch[0] - 0.5).ravel(), (y / self.pitch[1] - 0.5).ravel()
+        grey = np.empty(len(rows), np.float32)
+        for index, inside in _by_block(rows + 0.5):
+            block_rows = (rows[inside] - index * BLOCK_ROWS).clip(0, BLOCK_ROWS - 1)
+            grey[inside] = self._interpolate(self._block(index).grey, columns[inside], block_rows)
+        return grey.reshape(x.shape)
+
+    def seen_at(self, points: Array) -> Array:
+        columns, rows = np.floor(points / self.pitch).astype(int).T
+        seen = np.zeros(len(points), bool)
+        for index, inside in _by_block(rows):
+            cells = self._block(index).seen_cells
+            cell_columns = columns[inside] // self.cell_px % cells.shape[1]
+            seen[inside] = cells[rows[inside] % BLOCK_ROWS // self.cell_px, cell_columns]
+        return seen if self.wraps else seen & (points[:, 0] >= 0) & (points[:, 0] < self.width)
+
+    def _interpolate(self, image: Array, columns: Array, rows: Array) -> Array:
+        maps = np.zeros((2, len(rows) + -len(rows) % MAP_COLUMNS), np.float32)
+        maps[:, : len(rows)] = columns, rows
+        if self.wraps:
+            maps[0] -= np.floor(maps[0] / image.shape[1]) * image.shape[1]
+        border = cv2.BORDER_WRAP if self.wraps else cv2.BORDER_REPLICATE
+        map_x, map_y = maps.reshape(2, -1, MAP_COLUMNS)
+        return cv2.remap(image, map_x, map_y, cv2.INTER_LINEAR, borderMode=border).ravel()[: len(rows)]
+
+
+def _by_block(rows: Array) -> list[tuple[int, Array]]:
+    """Each block that these rows fall in, and which of them do."""
+    if not len(rows):
+        return []
+    blocks = np.floor(rows / BLOCK_ROWS).astype(np.int32)
+    members = ((index, np.flatnonzero(blocks == index)) for index in range(blocks.min(), blocks.max() + 1))
+    return [(index, inside) for index, inside in members if len(inside)]
+
+
+def _reduce(window: WallWindow, cell_px: int) -> _Block:
+    _, cells = cv2.threshold(window.crack, CRACK_LEVEL - 1, 255, cv2.THRESH_BINARY)
+    for _ in range(cell_px.bit_length() - 1):  # halving is OpenCV's fast path
+        cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    middles = np.s_[cell_px // 2 :: cell_px]
+    return _Block(window.grey, (cells > 0).astype(np.uint8), window.seen[middles, middles].copy())
