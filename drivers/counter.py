@@ -25,6 +25,13 @@ class CounterSpec:
     direction: int
     max_speed_mm_s: float
 
+    def travel_mm(self, from_count: int, to_count: int) -> float:
+        """Down the hole, by the shorter way round if the count rolls over."""
+        step = to_count - from_count
+        if self.modulus:
+            step = (step + self.modulus // 2) % self.modulus - self.modulus // 2
+        return step * self.mm_per_count * self.direction
+
 
 @dataclass(frozen=True)
 class CounterReading:
@@ -38,8 +45,7 @@ class Counter:
         self.spec = spec
         self._station = buses.station(spec.link)
         self._last: tuple[float, int] | None = None
-        self._counts_since_zero = 0
-        self._travel_at_zero_mm = 0.0
+        self._travel_mm = 0.0
         self._lost: str | None = None
 
     def connect(self) -> CounterReading:
@@ -56,41 +62,29 @@ class Counter:
         """Call this place `travel_mm`."""
         return self._tie(*self._read_count(), travel_mm)
 
-    def restore(self, count: int, travel_mm: float) -> CounterReading:
-        """Carry on from another process's reading, if the counter has kept its count since."""
-        time_s, now = self._read_count()
-        return self._tie(time_s, now, travel_mm + self._travel_mm(self._shortest(now - count)))
-
     def read(self) -> CounterReading:
         time_s, count = self._read_count()
         if self._last is not None and self._lost is None:
-            self._advance(time_s - self._last[0], self._shortest(count - self._last[1]))
+            self._advance(time_s - self._last[0], self.spec.travel_mm(self._last[1], count))
         if self._lost is not None:
             raise CounterJumpError(f"{self._lost}, so depth is unknown. Check its power, then re-tie depth.")
         self._last = time_s, count
-        return CounterReading(time_s, self._travel_at_zero_mm + self._travel_mm(self._counts_since_zero), count)
+        return CounterReading(time_s, self._travel_mm, count)
 
     def _tie(self, time_s: float, count: int, travel_mm: float) -> CounterReading:
         self._last = time_s, count
-        self._counts_since_zero, self._travel_at_zero_mm, self._lost = 0, travel_mm, None
+        self._travel_mm, self._lost = travel_mm, None
         return CounterReading(time_s, travel_mm, count)
 
-    def _travel_mm(self, counts: int) -> float:
-        return counts * self.spec.mm_per_count * self.spec.direction
-
-    def _shortest(self, step: int) -> int:
-        modulus = self.spec.modulus
-        return (step + modulus // 2) % modulus - modulus // 2 if modulus else step
-
-    def _advance(self, elapsed_s: float, step: int) -> None:
+    def _advance(self, elapsed_s: float, step_mm: float) -> None:
         spec = self.spec
         reach_mm = spec.max_speed_mm_s * elapsed_s + JUMP_ALLOWANCE_MM + spec.mm_per_count
         if spec.modulus and reach_mm >= spec.modulus / 2 * spec.mm_per_count:
             self._lost = f"The counter was not read for {elapsed_s:.0f} s and may have rolled over"
-        elif abs(step) * spec.mm_per_count > reach_mm:
-            self._lost = f"The counter jumped {abs(step) * spec.mm_per_count:.0f} mm in {elapsed_s:.2f} s"
+        elif abs(step_mm) > reach_mm:
+            self._lost = f"The counter jumped {abs(step_mm):.0f} mm in {elapsed_s:.2f} s"
         else:
-            self._counts_since_zero += step
+            self._travel_mm += step_mm
 
     def _read_count(self) -> tuple[float, int]:
         spec = self.spec

@@ -45,6 +45,7 @@ class ImuSpec:
     rate_hz: int
     gyro_range_deg_s: int
     camera_from_sensor: tuple[Vector, Vector, Vector]
+    accel_offset_m_s2: Vector
 
 
 class ImuSample(NamedTuple):
@@ -138,11 +139,12 @@ class Imu:
         soonest_s = self._last_time_s + 0.5 / self.spec.rate_hz
         self._last_time_s = max(self._fit.host_s(sample.ticks * lpbus.TICK_S), soonest_s)
         # This sensor reports the direction of gravity, the opposite of specific force.
-        accel = self._to_camera(sample.values["gravity_g"], -GRAVITY_M_S2)
-        return ImuSample(self._last_time_s, self._to_camera(sample.values["gyro_rad_s"], 1.0), accel)
+        readings = zip(sample.values["gravity_g"], self.spec.accel_offset_m_s2, strict=True)
+        accel = tuple(-GRAVITY_M_S2 * gravity_g - offset for gravity_g, offset in readings)
+        return ImuSample(self._last_time_s, self._to_camera(sample.values["gyro_rad_s"]), self._to_camera(accel))
 
-    def _to_camera(self, vector: tuple[float, ...], scale: float) -> Vector:
-        x, y, z = (scale * sum(a * b for a, b in zip(row, vector, strict=True)) for row in self.spec.camera_from_sensor)
+    def _to_camera(self, vector: tuple[float, ...]) -> Vector:
+        x, y, z = (sum(a * b for a, b in zip(row, vector, strict=True)) for row in self.spec.camera_from_sensor)
         return x, y, z
 
     def _identify(self) -> None:

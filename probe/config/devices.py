@@ -1,5 +1,6 @@
 """The settings of the lift, counter, IMU and camera. Each section gives its driver's `spec`."""
 
+import os
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
@@ -49,7 +50,7 @@ class LiftSettings(ModbusLink):
     top_mm: float | None = Field(
         default=None,
         le=-MAX_MOVE_MM,
-        description="Highest travel, from the lift's zero. By default -100 with rods, -2000 on a winch.",
+        description="Highest travel, from the lift's zero. By default -100 with rods, -500,000 on a winch.",
     )
     bottom_mm: float | None = Field(
         default=None,
@@ -76,7 +77,7 @@ class LiftSettings(ModbusLink):
 
     @property
     def spec(self) -> LiftSpec:
-        top_mm, bottom_mm = (-100, self.stroke_mm + MAX_MOVE_MM) if self.stroke_mm else (-2000, 500_000)
+        top_mm, bottom_mm = (-100, self.stroke_mm + MAX_MOVE_MM) if self.stroke_mm else (-500_000, 500_000)
         same = self.model_dump(include=set(LiftSpec.__dataclass_fields__))
         travel = {"top_mm": self.top_mm or top_mm, "bottom_mm": self.bottom_mm or bottom_mm}
         return LiftSpec(link=self.link("lift"), **same | travel)
@@ -167,6 +168,9 @@ class ImuSettings(Section):
         default=((1, 0, 0), (0, 1, 0), (0, 0, 1)),
         description="The mounting: a rotation, by rows. `probe calibrate imu` finds it.",
     )
+    accel_offset_m_s2: Row = Field(
+        default=(0, 0, 0), description="Taken off each reading, in the sensor's axes. Found with the mounting."
+    )
 
     @property
     def spec(self) -> ImuSpec:
@@ -200,3 +204,16 @@ class CameraSettings(Lens):
     @property
     def spec(self) -> CameraSpec:
         return CameraSpec(**self.model_dump(include=set(CameraSpec.__dataclass_fields__)))
+
+
+def check_ports(lift: LiftSettings | None, counter: CounterSettings | None, imu: ImuSettings | None) -> None:
+    """Raises ValueError if devices share a port that they cannot share."""
+    lift_port, counter_port, imu_port = (part and os.path.realpath(part.port) for part in (lift, counter, imu))
+    if imu_port and imu_port in (lift_port, counter_port):
+        raise ValueError("the IMU needs a port of its own")
+    if lift and counter and lift_port == counter_port:
+        if lift.address == counter.address:
+            raise ValueError("the lift and counter share a port, so give them different addresses")
+        for name in ("baud", "parity", "stop_bits", "echo"):
+            if getattr(lift, name) != getattr(counter, name):
+                raise ValueError(f"the lift and counter share a port, so give them the same {name}")
