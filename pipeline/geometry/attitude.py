@@ -84,6 +84,7 @@ class AttitudeFilter:
         self._waiting = Samples(np.empty(0), np.empty((0, 3)), np.empty((0, 3)), np.empty(0, int))
         self._last: Samples | None = None
         self._links: list[Link] = []
+        self._last_quaternion = np.ones(4)
 
     def add(self, time_s: Array, gyro: Array, accel: Array, picture: Array | None = None) -> Attitude:
         """Rates in rad/s, specific force in m/s², and optionally a `Picture` for each sample."""
@@ -125,7 +126,15 @@ class AttitudeFilter:
         links = self._kalman.smooth(self._links) if self._lag_steps else self._links
         self._links = self._links[count:]
         if stepped := [(link.step, link) for link in links[:count] if link.step]:
-            yield _at_samples(*zip(*stepped, strict=True))
+            attitude = _at_samples(*zip(*stepped, strict=True))
+            self._keep_sign(attitude.quaternion)
+            yield attitude
+
+    def _keep_sign(self, quaternions: Array) -> None:
+        """q and -q are one rotation. Take the one nearer the last, so that the series can be interpolated."""
+        before = np.vstack([self._last_quaternion, quaternions[:-1]])
+        quaternions *= np.cumprod(np.copysign(1, (quaternions * before).sum(axis=1)))[:, None]
+        self._last_quaternion = quaternions[-1].copy()
 
 
 def estimate_attitude(
@@ -164,7 +173,7 @@ def _at_samples(steps: Sequence[Step], links: Sequence[Link]) -> Attitude:
     variances = np.array([link.predicted.covariance.diagonal() for link in links]).clip(0)
     return Attitude(
         time_s=np.concatenate([step.time_s for step in steps]),
-        quaternion=Rotation.from_matrix(rotations).as_quat(canonical=True, scalar_first=True),
+        quaternion=Rotation.from_matrix(rotations).as_quat(scalar_first=True),
         tilt_sd_deg=each(np.degrees(np.sqrt(variances[:, TILT].mean(axis=1)))),
         heading_sd_deg=each(np.degrees(np.sqrt(variances[:, HEADING]))),
         roll_deg=np.degrees(roll),

@@ -44,13 +44,13 @@ class Tuning:
     gyro_noise: float = 2e-4
     gyro_noise_by_rate: float = 1e-3
     gyro_bias: float = 0.02
-    gyro_bias_drift: float = 1e-5
+    gyro_bias_drift: float = 2.5e-5
     gyro_scale: float = 0.003
     accel_noise: float = 0.003
     accel_bias: float = 0.03
     accel_bias_drift: float = 1e-4
     wander: float = 0.02  # of the position, m
-    wander_by_shake: float = 0.05  # more for each m/s² of recent shaking
+    wander_by_shake: float = 0.125  # more for each m/s² of recent shaking
     sway: float = 0.01  # about that wandering position, m
     sway_by_shake: float = 0.1
     shake_fades_s: float = 3.0

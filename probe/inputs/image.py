@@ -1,5 +1,6 @@
 """Read a photograph or a wall image, however it was saved."""
 
+import warnings
 from pathlib import Path
 
 import cv2
@@ -19,19 +20,21 @@ SENSOR_BITS = (8, 10, 12, 14, 16)
 def read_image(path: Path, grey: bool = False) -> Array:
     """The image upright and in 8 bits: BGR, or one channel if `grey`."""
     _check_header(path)
-    flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_ANYCOLOR)
     image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if image is None:
         raise InputError(f"{path} is damaged or cut off. Copy it again, or save it as PNG, JPEG or TIFF.")
-    if image.dtype == np.uint8:
-        return image
-    return cv2.convertScaleAbs(np.maximum(image, 0), alpha=255 / _white_level(image))
+    if image.dtype != np.uint8:
+        image = cv2.convertScaleAbs(np.maximum(image, 0), alpha=255 / _white_level(image))
+    return image if grey or image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
 def _check_header(path: Path) -> None:
     try:
-        with Image.open(path) as header:
-            width, height = header.size
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about damaged metadata; the decoder judges the pixels
+            with Image.open(path) as header:
+                width, height = header.size
     except UnidentifiedImageError:
         raise InputError(f"{path} is not an image that can be read. Save it as PNG, JPEG or TIFF.") from None
     except OSError as error:

@@ -1,5 +1,6 @@
 """The depth and IMU logs that come with a recording."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +21,9 @@ MAX_RATE_RAD_S = 70.0  # 4000°/s, the widest range of a MEMS gyro
 MAX_FORCE_M_S2 = 64 * STANDARD_GRAVITY
 MAX_GRAVITY_RATIO = 2.0
 MAX_IMU_PERIOD_S = 0.5
+MAX_GYRO_BIAS_RAD_S = 0.1
+MAX_TURN_RATIO = 10.0
+UNIT_CHECK_S = 0.25
 NULL_DEPTH_BELOW_M = -300.0  # loggers write -999.25, in metres or feet, for no reading
 
 
@@ -27,7 +31,7 @@ def _axes(prefix: str, words: tuple[str, ...], units: dict[str, float]) -> list[
     return [Column(prefix + axis, [word + axis for word in words], units) for axis in "xyz"]
 
 
-TIME = Column("time_s", ("time", "t", "timestamp", "elapsed", "elapsed time", "seconds"), SECONDS)
+TIME = Column("time_s", ("t", "timestamp", "elapsed", "elapsed time", "seconds"), SECONDS)
 GYRO = _axes("g", ("gyr", "gyro", "gyroscope", "w", "omega", "angular velocity"), RADIANS_PER_SECOND)
 ACCEL = _axes("a", ("acc", "accel", "accelerometer", "acceleration"), METRES_PER_SECOND_SQUARED)
 
@@ -70,7 +74,23 @@ def read_imu_log(path: Path) -> ImuLog:
             f"{path}: gravity reads {gravity:.3g}, not 9.8 m/s². Log the raw accelerometer, "
             "and if it is in g say so in the headings: 'ax [g]'."
         )
+    if _gyro_outruns_gravity(gyro, accel, period_s):
+        raise InputError(
+            f"{path}: the gyro shows far more turning than gravity does. "
+            "If it is in degrees say so in the headings: 'gx [deg/s]'."
+        )
     return ImuLog(table["time_s"], gyro, accel, table.notes)
+
+
+def _gyro_outruns_gravity(gyro: Array, accel: Array, period_s: float) -> bool:
+    """Degrees taken for radians make even a resting gyro's bias look like a fast tumble."""
+    group = math.ceil(UNIT_CHECK_S / period_s)
+    rates, forces = (v[: len(v) // group * group].reshape(-1, group, 3).mean(axis=1) for v in (gyro, accel))
+    if len(rates) < 2:
+        return False
+    by_gyro = np.median(np.linalg.norm(np.cross(rates, forces), axis=1))
+    by_gravity = np.median(np.linalg.norm(np.diff(forces, axis=0), axis=1)) / (group * period_s)
+    return bool(by_gyro > max(MAX_GYRO_BIAS_RAD_S * STANDARD_GRAVITY, MAX_TURN_RATIO * by_gravity))
 
 
 def _read_log(path: Path, columns: list[Column]) -> Table:

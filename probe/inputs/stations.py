@@ -22,14 +22,14 @@ COLUMNS = [
     DEPTH,
     Column(
         "inclination_deg",
-        ("inclination", "inc", "incl", "tilt", "deviation", "devi"),
+        ("inc", "incl", "tilt", "deviation", "devi"),
         DEGREES,
         required=False,
     ),
-    Column("dip_deg", ("dip",), DEGREES, required=False),
+    Column("dip_deg", units=DEGREES, required=False),
     Column(
         "azimuth_deg",
-        ("azimuth", "azi", "azim", "az", "azm", "hazi", "bearing", "trend"),
+        ("azi", "azim", "az", "azm", "hazi", "bearing", "trend"),
         DEGREES,
         qualifiers=(*NORTH_WORDS, "north"),
         allow_empty=True,

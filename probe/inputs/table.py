@@ -7,7 +7,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -19,6 +19,7 @@ from probe.inputs.limits import MAX_LINE_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_
 from probe.inputs.table_columns import Column, squash
 from probe.inputs.table_header import SPACES, Header, TableError, cell_of, find_header, split_rows
 from probe.inputs.table_numbers import decimal_mark, match_number, parse_number
+from probe.store.files import CHUNK_BYTES
 
 __all__ = ["Column", "Table", "read_table"]
 
@@ -61,8 +62,7 @@ class Table:
 
 def read_table(path: Path, columns: Sequence[Column]) -> Table:
     try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path} is past the limit of {MAX_TABLE_BYTES / 1e9:g} GB for a table. Split it.")
+        _check_size(path)
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return _read(path, _lines(file), columns)
     except TableError as error:
@@ -71,6 +71,18 @@ def read_table(path: Path, columns: Sequence[Column]) -> Table:
         raise InputError(f"{path} is not a table ({error}). Look for an unclosed quote.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the file's name.") from None
+
+
+def _check_size(path: Path) -> None:
+    """Counting lines is many times quicker than reading them, and only a large file needs it."""
+    size = path.stat().st_size
+    if size > MAX_TABLE_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_TABLE_BYTES / 1e9:g} GB for a table. Split it.")
+    if size > MAX_TABLE_ROWS:
+        with path.open("rb") as file:
+            counts = accumulate(chunk.count(b"\n") for chunk in iter(lambda: file.read(CHUNK_BYTES), b""))
+            if any(count > MAX_TABLE_ROWS for count in counts):
+                raise InputError(f"{path} is past the limit of {MAX_TABLE_ROWS:,} rows for a table. Split it.")
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -85,7 +97,7 @@ def _read(path: Path, lines: Iterator[str], columns: Sequence[Column]) -> Table:
     header = find_header(top, columns)
     body = _Body(header, chain(top[header.lines :], lines))
     body.read()
-    if not body.row_count:
+    if not body.row_lines:
         raise TableError(header.lines, "there are no rows of numbers under the headings.")
     # Joining one column at a time keeps the peak memory near the table's own size.
     values = {name: np.concatenate(body.blocks.pop(name)) for name in list(body.blocks)}
@@ -112,21 +124,17 @@ class _Body:
         self._mark = ""
         self.blocks: dict[str, list[Array]] = {field.column.name: [] for field in header.fields}
         self.row_lines: list[Array] = []
-        self.row_count = 0
         self.text_lines: list[int] = []
 
     def read(self) -> None:
         while block := list(islice(self._lines, LINES_AT_ONCE)):
             if not self._read_plain(block):
                 self._read_cells(block)
-            if self.row_count > MAX_TABLE_ROWS:
-                raise TableError(self._lines_read, f"past the limit of {MAX_TABLE_ROWS:,} rows. Split the table.")
 
     def _keep(self, columns: Sequence[Array], row_lines: Array) -> None:
         for blocks, values in zip(self.blocks.values(), columns, strict=True):
             blocks.append(values)
         self.row_lines.append(row_lines)
-        self.row_count += len(row_lines)
 
     def _read_plain(self, block: list[str]) -> bool:
         """Take the block if it is nothing but rows of numbers, as wide as the heading row."""
@@ -136,7 +144,7 @@ class _Body:
         if self._mark == ",":
             if "." in text or header.separator == ",":
                 return False
-            block = text.replace(",", ".").splitlines()
+            block = text.replace(",", ".").splitlines(keepends=True)
         indices = [field.index for field in header.fields]
         # A structured row makes numpy check each row's width, whatever the other cells hold.
         row_type = np.dtype([(f"c{index}", float if index in indices else "U1") for index in range(header.width)])
@@ -146,11 +154,12 @@ class _Body:
         except ValueError:
             return False
         columns = [rows[f"c{field.index}"] * field.factor for field in header.fields]
-        whole = len(rows) == len(block) and text.count('"') % 2 == 0
+        filled = np.flatnonzero([line != "\n" for line in block])
+        whole = len(rows) == len(filled) and text.count('"') % 2 == 0
         if not whole or not np.isfinite(columns).all() or NOT_DATA.search(f"\n{text}"):
             return False
-        self._keep(columns, self._lines_read + 1 + np.arange(len(rows)))
-        self._lines_read += len(rows)
+        self._keep(columns, self._lines_read + 1 + filled)
+        self._lines_read += len(block)
         return True
 
     def _read_cells(self, block: list[str]) -> None:
@@ -174,7 +183,7 @@ class _Body:
         rows = split_rows(self._counted(chain(block, self._lines)), header.separator)
         while self._lines_read < last_line:
             line, row = self._lines_read + 1, next(rows)
-            if any("\n" in cell and cell.count(header.separator) >= 2 * (header.width - 1) for cell in row):
+            if self._lines_read > line and self._swallows_rows(row):
                 raise TableError(line, "a quote is not closed, and swallows the rows below. Remove it.")
             if not self._is_data(row):
                 if squash("".join(row)):
@@ -187,6 +196,11 @@ class _Body:
                 )
             else:
                 yield line, row
+
+    def _swallows_rows(self, row: Sequence[str]) -> bool:
+        inner_lines = (line for cell in row for line in cell.splitlines()[1:])
+        inner_rows = (line.split(self._header.separator) for line in inner_lines)
+        return any(len(cells) >= self._header.width and self._is_data(cells) for cells in inner_rows)
 
     def _counted(self, lines: Iterator[str]) -> Iterator[str]:
         for line in lines:

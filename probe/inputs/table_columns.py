@@ -47,7 +47,7 @@ def squash(text: str) -> str:
 class Column:
     """A wanted column. Case, spaces and punctuation in a heading do not matter."""
 
-    name: str
+    name: str  # a unit at its end, as in depth_m, may be changed or left out in the heading
     aliases: Sequence[str] = ()  # other headings, without a unit
     units: Mapping[str, float] = field(default_factory=dict)  # squashed unit: factor to the wanted one
     qualifiers: Sequence[str] = ()  # squashed words that a heading may add, such as "grid"; longest first
@@ -59,7 +59,8 @@ class Column:
         """The unit that the heading states ("" for none), or None if it heads some other column."""
         whole = self._unqualified(heading)
         before_bracket = self._unqualified(BRACKETED_UNIT.sub("", heading))
-        for name in map(squash, (*self.aliases, self.name)):
+        stem, _, suffix = self.name.rpartition("_")
+        for name in map(squash, (*self.aliases, stem if suffix in self.units else self.name)):
             unit = whole.removeprefix(name)
             if whole.startswith(name) and (not unit or unit in self.units or before_bracket == name):
                 return unit
@@ -71,7 +72,7 @@ class Column:
 
 DEPTH = Column(
     "depth_m",
-    ("depth", "md", "measured depth", "dept", "hole depth", "survey depth", "depth md", "distance", "at"),
+    ("md", "measured depth", "dept", "hole depth", "survey depth", "depth md", "distance", "at"),
     {
         unit + datum: factor
         for unit, factor in METRES.items()

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from probe.inputs.table_columns import Column, squash
 
+MAX_TITLE_CHARACTERS = 50_000
 SPACES = " "
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
 SPACED_HEADING = re.compile(r'"[^"]*"|[^\s\[(]+(?:\s*[\[(][^\])]*[\])])?|\S+')
@@ -83,6 +84,8 @@ def _heading_rows(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str], i
     """Each way to read headings, plainest first: first line, separator, headings and height in lines."""
     two_rows = []
     for start, line in enumerate(lines):
+        if sum(map(len, lines[:start])) > MAX_TITLE_CHARACTERS:
+            break
         for separator in SEPARATORS:
             if separator == SPACES:
                 yield start, separator, SPACED_HEADING.findall(line.lstrip("# ")), 1
