@@ -1,0 +1,1 @@
+"""Trains the distortion network: `python -m probe.training.distortion --data DIR`."""

@@ -1,0 +1,1 @@
+"""Trains the upsampler: `python -m probe.training.upsampler --data DIR`."""
