@@ -43,6 +43,7 @@ class Tuning:
     latency_s: float = 0.004
     gyro_noise: float = 2e-4
     gyro_noise_by_rate: float = 1e-3
+    heading_noise_by_shake: float = 2e-3  # a shaken gyro drifts, and gravity cannot show it about the vertical
     gyro_bias: float = 0.02
     gyro_bias_drift: float = 2.5e-5
     gyro_scale: float = 0.003
@@ -193,6 +194,8 @@ class Kalman:
         turning = (tuning.gyro_noise**2 + (tuning.gyro_noise_by_rate * rate) ** 2) * step.duration_s
         # The floor keeps the smoother's matrices invertible across a step of no duration.
         variances[ANGLES] = variances[ROLL] = max(turning, 1e-12) + step.missed_rad**2
+        shaken = tuning.heading_noise_by_shake * (self._shake + step.accel_sd)
+        variances[[HEADING, ROLL]] += shaken**2 * step.duration_s
         variances[POSITION] = (tuning.wander + tuning.wander_by_shake * self._shake) ** 2 * step.duration_s
         return np.diag(variances)
 

@@ -16,7 +16,8 @@ MAX_SCALE_ERROR = 0.05
 
 def wrap_bearing(bearing_deg: Degrees) -> Degrees:
     """Into [0, 360). The second turn catches a tiny negative angle, which the first rounds up to 360."""
-    return bearing_deg % 360 % 360
+    wrapped: Degrees = bearing_deg % 360 % 360
+    return wrapped
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _in_depth_order(table: Table) -> Table:
     if (np.diff(depth_m) <= 0).all():
         table = table.select(np.arange(len(depth_m))[::-1])
     values = np.nan_to_num([values for name, values in table.columns.items() if name != "hole_id"])
-    table = table.select(np.diff(values, prepend=np.inf).any(axis=0))  # a station typed twice counts once
+    table = table.select(np.flatnonzero(np.diff(values, prepend=np.inf).any(axis=0)))  # typed twice counts once
     disordered = np.diff(table["depth_m"], prepend=-np.inf) <= 0
     table.refuse(disordered, "depth_m", "no deeper than the station before. Correct it, or keep one of the two.")
     return table

@@ -75,7 +75,7 @@ def find_header(lines: Sequence[str], columns: Sequence[Column]) -> Header:
     line, missing = closest
     raise TableError(
         line,
-        f"no column is headed {' or '.join(column.name for column in missing)}. The table needs a heading "
+        f"no column is headed {missing[0].name}. The table needs a heading "
         f"row with {', '.join(column.name for column in required)}, and must be saved as CSV in UTF-8.",
     )
 

@@ -48,11 +48,10 @@ def test_the_high_side_moves_anticlockwise_in_the_picture_as_the_camera_rolls_cl
 
 
 def test_azimuth_grows_clockwise_seen_from_above():
-    turn_deg = TWIST_DEG
-    gyro, accel, _ = probe_in_hole(90, 0 * turn_deg)
-    gyro[:, 1] += np.gradient(np.radians(turn_deg), TIME_S)  # the camera's y points down
+    gyro, accel, _ = probe_in_hole(90, 0 * TWIST_DEG)
+    gyro[:, 1] += np.gradient(np.radians(TWIST_DEG), TIME_S)  # the camera's y points down
     azimuth = np.unwrap(estimate_attitude(TIME_S, gyro, accel, TWIST_PICTURE).azimuth_deg, period=360)
-    assert azimuth - azimuth[0] == pytest.approx(turn_deg, abs=0.6)
+    assert azimuth - azimuth[0] == pytest.approx(TWIST_DEG, abs=0.6)
 
 
 def test_the_bias_is_learned_at_rest_with_no_picture():
@@ -79,6 +78,14 @@ def test_with_no_rest_a_vertical_probe_admits_that_its_heading_is_poor():
     attitude = estimate_attitude(TIME_S, *probe_in_hole(0, TWIST_DEG)[:2], np.full(len(TIME_S), Picture.MOVING))
     assert attitude.heading_sd_deg[-1] > abs(attitude.roll_deg[-1] - TWIST_DEG[-1]) > 5
     assert attitude.tilt_sd_deg[-1] < 0.3
+
+
+def test_shaking_widens_the_heading_and_leaves_the_tilt_right():
+    gyro, accel, truth = probe_in_hole(0, TWIST_DEG)
+    shaking = np.outer(np.sin(2 * np.pi * 3 * TIME_S) * (TIME_S > 5), (2, 0, 0))
+    calm, shaken = (estimate_attitude(TIME_S, gyro, force, TWIST_PICTURE) for force in (accel, accel + shaking))
+    assert shaken.heading_sd_deg[-1] > 2 * calm.heading_sd_deg[-1]
+    assert tilt_error_deg(shaken, truth).max() < 0.3
 
 
 @pytest.mark.parametrize("lag_s", [0, SMOOTHING_LAG_S])

@@ -9,10 +9,8 @@ TIME_S = 1.8e9 + np.arange(1000) / 100
 
 
 def write_imu(folder, time_s, spin_rad_s=0.0, accel=(0, 0, -9.81)):
-    values = (0, 0, spin_rad_s, *accel)
-    columns = {
-        name: value + 0 * time_s for name, value in zip(("gx", "gy", "gz", "ax", "ay", "az"), values, strict=True)
-    }
+    values = np.outer((0, 0, spin_rad_s, *accel), np.ones_like(time_s))
+    columns = dict(zip(("gx", "gy", "gz", "ax", "ay", "az"), values, strict=True))
     write_table(folder / "imu.csv", {"time_s": time_s, **columns}, {"time_s": 2})
 
 
