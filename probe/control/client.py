@@ -74,6 +74,10 @@ class Client:
         """Log down or up to a depth."""
         return self.call("start", pilot=pilot, to_m=to_m, speed_m_min=speed_m_min)
 
+    def travel(self, pilot: str, to_m: float) -> Status:
+        """Move to a depth with no need of a run, camera, IMU or disk: to get the probe back."""
+        return self.call("travel", pilot=pilot, to_m=to_m)
+
     def pause(self) -> Status:
         """End whatever motion there is, without latching."""
         return self.call("pause")

@@ -1,0 +1,55 @@
+"""The few settings that a stop needs, from a file whose other settings may be wrong or not even TOML."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from probe.config.state import DEFAULT_STATE_DIR
+from probe.errors import InputError
+
+MAX_CHARACTERS = 200_000
+Tables = dict[str, Any]
+
+
+def read_tables(path: Path) -> Tables:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_CHARACTERS)
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path}: {error.strerror}. The lift was NOT stopped: press the emergency stop."
+        ) from error
+    try:
+        return tomlkit.parse(text).unwrap()
+    except TOMLKitError:
+        return _sound_lines(text)
+
+
+def _sound_lines(text: str) -> Tables:
+    tables: Tables = {}
+    table: dict[str, Any] = {}
+    for line in text.splitlines():
+        is_header = line.lstrip().startswith("[")
+        if is_header:
+            table = {}  # so that the keys under a broken header land nowhere
+        with suppress(TOMLKitError):
+            for key, value in tomlkit.parse(line).unwrap().items():
+                if not is_header:
+                    table.setdefault(key, value)
+                elif value == {}:
+                    table = tables.setdefault(key, {})
+    return tables
+
+
+def settings(tables: Tables, table: str, **kinds: type | tuple[type, ...]) -> dict[str, Any]:
+    """Those of the named settings that are there and of the right kind."""
+    values = tables[table] if isinstance(tables.get(table), dict) else {}
+    return {key: values[key] for key, kind in kinds.items() if isinstance(values.get(key), kind)}
+
+
+def state_dir(path: Path, tables: Tables | None = None) -> Path:
+    control = settings(read_tables(path) if tables is None else tables, "control", state_dir=str)
+    return path.absolute().parent / Path(control.get("state_dir", DEFAULT_STATE_DIR)).expanduser()
