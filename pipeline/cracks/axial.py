@@ -80,7 +80,7 @@ def pair_up(wings: list[Wing], radius: float) -> list[list[Wing]]:
 
 def describe(wings: list[Wing], radius: float) -> AxialPair:
     samples = np.vstack([wing.samples for wing in wings])
-    angle_deg, sd_deg = axial_mean_deg(np.degrees(samples[:, 0] / radius).tolist(), [1.0] * len(samples))
+    angle_deg, sd_deg = axial_mean_deg(np.degrees(samples[:, 0] / radius).tolist())
     top, bottom = min(wing.top for wing in wings), max(wing.bottom for wing in wings)
     return AxialPair(top / 1000, bottom / 1000, angle_deg, sd_deg, float(np.nanmedian(samples[:, 3])))
 

@@ -13,9 +13,9 @@ from pipeline.cracks.surface import Surface
 from pipeline.records import Array
 
 SPUR_CELLS = 4  # beyond the mask's own width
-MAX_GAP_CELLS = 10
+MAX_GAP_CELLS = 12
 FACING = math.cos(math.radians(40))
-HEADING_SPAN = 3
+HEADING_SPAN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ def _concatenate(chain: list[Branch], surface: Surface) -> Branch:
 
 
 def bridge(branches: list[Branch], surface: Surface) -> list[Branch]:
-    """Join ends that face each other across a small gap in the mask, the closest first."""
+    """Join ends that face each other across a small gap in the mask, the straightest first."""
     ends = free_ends(branches)
     if len(ends) < 2:
         return branches
@@ -139,11 +139,17 @@ def _facing_pairs(points: Array, outward: Array, surface: Surface) -> list[tuple
         gaps = points[second] - points[first]
         gaps[:, 0] = surface.shortest(gaps[:, 0])
         lengths = np.hypot(*gaps.T)
-        opposed = -(outward[first] * outward[second]).sum(axis=1) > FACING
+        turns = 1 + (outward[first] * outward[second]).sum(axis=1)
         ahead = (gaps * (outward[first] - outward[second])).sum(axis=1) / 2 > FACING * lengths
-        found = opposed & (lengths <= max_gap) & (ahead | (lengths < SPUR_CELLS * surface.cell))
-        pairs += zip(lengths[found].tolist(), first[found].tolist(), second[found].tolist(), strict=True)
+        found = (turns < 1 - FACING) & (lengths <= max_gap) & (ahead | (lengths < SPUR_CELLS * surface.cell))
+        pairs += zip(turns[found].tolist(), first[found].tolist(), second[found].tolist(), strict=True)
     return pairs
+
+
+def strokes(branches: list[Branch], surface: Surface) -> list[Branch]:
+    """Lines that carry straight on through junctions, as a pen would draw them."""
+    long = [branch for branch in branches if not branch.is_stub(surface)]
+    return bridge([Branch(2 * k, 2 * k + 1, branch.samples) for k, branch in enumerate(long)], surface)
 
 
 def group(branches: list[Branch]) -> list[list[Branch]]:

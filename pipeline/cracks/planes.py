@@ -24,7 +24,9 @@ WORTHWHILE_GAIN = 0.05  # of coverage, for following the trace once more
 GAP_MEMORY_POINTS = 12  # how far into a gap a trace is expected to keep its distance from the plane
 # Three numbers fit almost any short arc, so the less is traced, the smoother it must be.
 COVERAGES = (0.33, 0.55, 0.85)
-ROUGHNESS_PER_DIAMETER = (0.004, 0.010, 0.040)
+ROUGHNESS_PER_TOLERANCE = (0.15, 0.35, 1.0)
+CLUTTER_WEIGHT, MAX_CLUTTER = 0.5, 2.0
+MAX_STRAY_POINTS = 40
 SURE_COVERAGE = 0.7
 MIN_BEND = 3.0  # below that coverage, how much worse a straight line must fit
 WIDTH_SD_PER_RESOLUTION = 0.3
@@ -63,7 +65,7 @@ def find_planes(
             continue
         tried.append(settled[0].sinusoid)
         followed = _follow(surface, marks, *settled)
-        if followed and _is_plane(surface, followed):
+        if followed and _is_plane(surface, followed, marks):
             planes.append(_measure(surface, followed))
             marks = marks[~_on_curve(marks, followed.fit.sinusoid, _reach(surface, followed.fit) + followed.half_width)]
     return planes
@@ -160,12 +162,35 @@ def _expected(sinusoid: Sinusoid, x: Array, edges: Array, known: Array) -> tuple
     return on_curve + polylines.normals(sinusoid.directions(x)) * offsets[:, None], apart <= 1
 
 
-def _is_plane(surface: Surface, followed: _Followed) -> bool:
-    coverage, roughness = followed.coverage, followed.fit.roughness
-    allowed = np.interp(coverage, COVERAGES, ROUGHNESS_PER_DIAMETER) * 2 * surface.radius + surface.resolution / 2
-    if coverage < COVERAGES[0] or roughness > allowed:
+def _loyalty(surface: Surface, fit: Fit, marks: Marks) -> float:
+    """How well the traces along the curve keep to it. Those that line up by chance go their own way again."""
+    support = _supporting(marks, fit.sinusoid, _reach(surface, fit))
+    owners, on = np.unique(support.owners, return_counts=True)
+    off = np.minimum(np.bincount(marks.owners)[owners] - on, MAX_STRAY_POINTS)
+    return float(on.sum() / max(on.sum() + off.sum(), 1))
+
+
+def _clutter(surface: Surface, fit: Fit, marks: Marks) -> float:
+    """The length of other traces round the curve, in diameters, on a square of wall one diameter across."""
+    diameter, sinusoid = 2 * surface.radius, fit.sinusoid
+    half_height = sinusoid.amplitude + diameter
+    others = (np.abs(marks.points[:, 1] - sinusoid.depth) < half_height) & ~_on_curve(
+        marks, sinusoid, _reach(surface, fit)
+    )
+    return float(others.sum() * _spacing(surface) * diameter / (2 * half_height * surface.width))
+
+
+def _is_plane(surface: Surface, followed: _Followed, marks: Marks) -> bool:
+    """The more room there is for chance, the closer the trace must keep to the curve."""
+    coverage, fit = followed.coverage, followed.fit
+    if coverage < COVERAGES[0]:
         return False
-    return coverage >= SURE_COVERAGE or _bend(surface, followed) > MIN_BEND * max(roughness, surface.resolution)
+    allowed = np.interp(coverage, COVERAGES, ROUGHNESS_PER_TOLERANCE) * tolerance_mm(surface)
+    allowed *= _loyalty(surface, fit, marks) ** 2
+    allowed /= 1 + CLUTTER_WEIGHT * min(_clutter(surface, fit, marks), MAX_CLUTTER)
+    if fit.roughness > allowed + surface.resolution / 4:
+        return False
+    return coverage >= SURE_COVERAGE or _bend(surface, followed) > MIN_BEND * max(fit.roughness, surface.resolution)
 
 
 def _bend(surface: Surface, followed: _Followed) -> float:

@@ -48,3 +48,8 @@ def majority(flags: Array, span: int, ring: bool = False) -> Array:
     places = np.arange(-span, len(flags) + span)
     padded = flags.take(places, mode="wrap" if ring else "clip")
     return np.convolve(padded, np.ones(2 * span + 1), mode="valid") > span
+
+
+def running_median(values: Array, span: int) -> Array:
+    places = np.arange(len(values))[:, None] + np.arange(-span, span + 1)
+    return np.sort(values.take(places, mode="clip"))[:, span]

@@ -23,7 +23,7 @@ class StressDirection:
         return (self.shmax_deg + 90) % 180
 
 
-def axial_mean_deg(angles_deg: Sequence[float], weights: Sequence[float]) -> tuple[float, float]:
+def axial_mean_deg(angles_deg: Sequence[float], weights: Sequence[float] | None = None) -> tuple[float, float]:
     """The mean (0-180) and standard deviation of directions for which an angle and its opposite are one."""
     doubled = np.average(np.exp(2j * np.radians(angles_deg)), weights=weights)
     spread = math.sqrt(2 * math.log(1 / min(max(abs(doubled), 1e-12), 1.0)))

@@ -98,13 +98,19 @@ class Surface:
         return grey.reshape(x.shape)
 
     def seen_at(self, points: Array) -> Array:
+        return self._cells_at(points, lambda block: block.seen_cells)
+
+    def masked_at(self, points: Array) -> Array:
+        return self._cells_at(points, lambda block: block.crack_cells)
+
+    def _cells_at(self, points: Array, layer: Callable[[_Block], Array]) -> Array:
         columns, rows = np.floor(points / self.pitch).astype(int).T
-        seen = np.zeros(len(points), bool)
+        found = np.zeros(len(points), bool)
         for index, inside in _by_block(rows):
-            cells = self._block(index).seen_cells
+            cells = layer(self._block(index))
             cell_columns = columns[inside] // self.cell_px % cells.shape[1]
-            seen[inside] = cells[rows[inside] % BLOCK_ROWS // self.cell_px, cell_columns]
-        return seen if self.wraps else seen & (points[:, 0] >= 0) & (points[:, 0] < self.width)
+            found[inside] = cells[rows[inside] % BLOCK_ROWS // self.cell_px, cell_columns]
+        return found if self.wraps else found & (points[:, 0] >= 0) & (points[:, 0] < self.width)
 
     def _interpolate(self, image: Array, columns: Array, rows: Array) -> Array:
         maps = np.zeros((2, len(rows) + -len(rows) % MAP_COLUMNS), np.float32)

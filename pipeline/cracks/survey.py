@@ -6,10 +6,10 @@ from collections import deque
 import numpy as np
 
 from pipeline.cracks.axial import find_pairs
-from pipeline.cracks.branches import Branch
+from pipeline.cracks.branches import Branch, join, strokes
 from pipeline.cracks.planes import find_planes
 from pipeline.cracks.surface import Surface
-from pipeline.cracks.tracing import BAND_ROWS, Trace, bands, join_traces, tidy, trace_band
+from pipeline.cracks.tracing import BAND_ROWS, Trace, bands, join_traces, trace_band
 from pipeline.records import Array, AxialPair, Crack, Plane
 
 Fractures = tuple[list[Crack], list[Plane], list[AxialPair]]
@@ -27,7 +27,7 @@ def survey_wall(surface: Surface) -> Fractures:
         branches += in_view[-1]
         if band > all_bands.start:
             known = [plane for plane in known if plane.depth_m * 1000 + plane.amplitude_mm > (band - 2) * band_mm]
-            nearby = tidy([branch for traced in in_view for branch in traced], surface)
+            nearby = strokes(join([branch for traced in in_view for branch in traced], surface), surface)
             found = find_planes(surface, nearby, ((band - 1) * band_mm, band * band_mm), known)
             known += found
             planes += found

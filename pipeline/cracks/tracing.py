@@ -50,15 +50,10 @@ def trace_band(surface: Surface, band: int) -> list[Branch]:
     return branches
 
 
-def tidy(branches: list[Branch], surface: Surface) -> list[Branch]:
-    """Join the branches of several bands."""
-    return bridge(prune(branches, surface), surface)
-
-
 def join_traces(branches: list[Branch], surface: Surface) -> list[Trace]:
     networks = [
         network
-        for network in group(tidy(branches, surface))
+        for network in group(bridge(prune(branches, surface), surface))
         if sum(branch.length for branch in network) >= MIN_LENGTH_CELLS * surface.cell
     ]
     networks.sort(key=lambda network: min(branch.points[:, 1].min() for branch in network))

@@ -1,0 +1,53 @@
+import argparse
+import math
+from pathlib import Path
+
+from tqdm import tqdm
+
+from probe.processing.compare import Change, compare
+from probe.processing.compare_files import write_comparison
+from probe.processing.compare_verdict import Tolerances
+from probe.store.run import Run
+
+
+def positive(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError("must be more than 0")
+    return float(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("before", type=Path, metavar="BEFORE", help="the earlier run, whose depths and north are used")
+    parser.add_argument("after", type=Path, metavar="AFTER")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    limits = parser.add_argument_group("how closely the runs must agree")
+    shown = "default %(default)g"
+    limits.add_argument("--depth-mm", type=positive, default=Tolerances.depth_mm, metavar="MM", help=shown)
+    limits.add_argument("--dip-deg", type=positive, default=Tolerances.dip_deg, metavar="DEG", help=shown)
+    limits.add_argument("--direction-deg", type=positive, default=Tolerances.direction_deg, metavar="DEG", help=shown)
+
+
+def run(args: argparse.Namespace) -> int:
+    before, after = Run.open(args.before), Run.open(args.after)
+    tolerances = Tolerances(args.depth_mm, args.dip_deg, args.direction_deg)
+    with tqdm(total=1.0, desc="Comparing", bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None) as bar:
+        comparison = compare(before, after, tolerances, lambda done: bar.update(done - bar.n))
+    path = write_comparison(comparison, args.out)
+    agreement = comparison.agreement
+    print(f"Compared {agreement.top_m:.2f}–{agreement.bottom_m:.2f} m. {comparison.verdict}")
+    for doubt in agreement.log_again:
+        print(f"  {doubt.top_m:g}–{doubt.bottom_m:g} m: {'; '.join(doubt.reasons)}")
+    for change in comparison.changes:
+        print(f"  {describe(change)}")
+    for warning in agreement.warnings:
+        print(warning)
+    print(f"Wrote {path}")
+    return 0
+
+
+def describe(change: Change) -> str:
+    text = f"{change.top_m:.3f}–{change.bottom_m:.3f} m: {change.kind} {change.shape.replace('-', ' ')}"
+    if change.kind == "wider":
+        return f"{text}, from {change.earlier_width_mm:.1f} to {change.width_mm:.1f} mm"
+    strike = "" if math.isnan(change.strike_deg) else f", strike {change.strike_deg:03.0f}°"
+    return f"{text}, {change.length_mm:.0f} mm{strike}"
