@@ -123,9 +123,9 @@ class AttitudeFilter:
     def _release(self, count: int) -> Iterator[Attitude]:
         if not count or not self._kalman:
             return
-        links = self._kalman.smooth(self._links) if self._lag_steps else self._links
+        links = self._kalman.smooth(self._links, count) if self._lag_steps else self._links[:count]
         self._links = self._links[count:]
-        if stepped := [(link.step, link) for link in links[:count] if link.step]:
+        if stepped := [(link.step, link) for link in links if link.step]:
             attitude = _at_samples(*zip(*stepped, strict=True))
             self._keep_sign(attitude.quaternion)
             yield attitude

@@ -111,6 +111,7 @@ class Kalman:
         self._filterpy = kalman
         self._tuning = tuning
         self._shake = 0.0
+        self._joint: Array | None = None  # the smoother's correction where its last pass ended
         self._quiet_rates: deque[Array] = deque(maxlen=REST_STEPS)
         sd = self._lost_sd(turned_rad=0)
         sd[ACCEL_BIAS], sd[GYRO_BIAS], sd[GYRO_SCALE] = tuning.accel_bias, tuning.gyro_bias, tuning.gyro_scale
@@ -138,8 +139,11 @@ class Kalman:
         self._estimate = predicted.corrected(correction, covariance)
         return [*links, Link(step, start, predicted, self._estimate, transition, noise, correction)]
 
-    def smooth(self, links: Sequence[Link]) -> list[Link]:
-        """The links with every estimate improved by the later ones (Rauch-Tung-Striebel)."""
+    def smooth(self, links: Sequence[Link], count: int) -> list[Link]:
+        """The first `count` links, improved by all the later ones (Rauch-Tung-Striebel).
+
+        The next call must start with the link after them.
+        """
         estimates = [links[0].start, *(link.end for link in links)]
         # filterpy's smoother takes the errors of a filter whose corrections were never fed back.
         errors = np.zeros((len(estimates), STATES))
@@ -151,7 +155,12 @@ class Kalman:
             [link.transition for link in links],
             [link.noise for link in links],
         )
-        better = list(map(Estimate.corrected, estimates, smoothed - errors, covariances))
+        corrections = (smoothed - errors)[: count + 1]
+        if self._joint is not None:
+            # This pass knows more than the last one did. Fade the difference out, or the heading would jump.
+            corrections += np.outer(np.linspace(1, 0, count + 1), self._joint - corrections[0])
+        self._joint = corrections[-1]
+        better = list(map(Estimate.corrected, estimates, corrections, covariances))
         return [
             replace(link, start=start, predicted=end, end=end)
             for link, start, end in zip(links, better, better[1:], strict=False)

@@ -111,6 +111,13 @@ def test_block_sizes_do_not_matter_and_little_is_held_back(lag_s):
     assert Attitude.join([*parts, last]).quaternion == pytest.approx(whole.quaternion, abs=1e-7)
 
 
+def test_the_smoothed_roll_does_not_jump_when_a_late_rest_shows_the_bias():
+    picture = np.where(TIME_S < 30, Picture.MOVING, Picture.STILL)
+    attitude = estimate_attitude(TIME_S, *probe_in_hole(0, 0 * TIME_S)[:2], picture, lag_s=5)
+    assert np.abs(np.diff(attitude.roll_deg)).max() < 0.05
+    assert attitude.roll_deg[-1] == pytest.approx(0, abs=0.5)
+
+
 def test_uneven_repeated_and_calendar_times_are_taken_as_they_come():
     gyro, accel, truth = probe_in_hole(35, TWIST_DEG)
     rows = np.sort(np.random.default_rng(2).integers(0, len(TIME_S), 3000))
