@@ -53,9 +53,7 @@ def rotations(poses: Array) -> Array:
     down = np.stack([a * b * versine, cosine + b * b * versine, a * sine], axis=-1)
     forward = np.stack([b * sine, -a * sine, cosine], axis=-1)
     cos_roll, sin_roll = np.cos(roll)[..., None], np.sin(roll)[..., None]
-    return np.stack(
-        [right * cos_roll + down * sin_roll, down * cos_roll - right * sin_roll, forward], axis=-1
-    )
+    return np.stack([right * cos_roll + down * sin_roll, down * cos_roll - right * sin_roll, forward], axis=-1)
 
 
 def wall_to_camera(pose: Pose, radius_mm: float, angle_rad: Array, z_mm: Array) -> tuple[Array, Array, Array]:
@@ -67,9 +65,7 @@ def wall_to_camera(pose: Pose, radius_mm: float, angle_rad: Array, z_mm: Array) 
     return right, down, forward
 
 
-def wall_to_pixels(
-    lens: LensModel, pose: Pose, radius_mm: float, angle_rad: Array, z_mm: Array
-) -> tuple[Array, Array]:
+def wall_to_pixels(lens: LensModel, pose: Pose, radius_mm: float, angle_rad: Array, z_mm: Array) -> tuple[Array, Array]:
     """Where wall points appear in the picture. Float32 inputs give maps for `cv2.remap`."""
     return lens.project(*wall_to_camera(pose, radius_mm, angle_rad, z_mm))
 
