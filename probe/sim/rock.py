@@ -81,7 +81,7 @@ class Rock:
         around = np.outer(wavenumbers, self._bed_rise_mm) + self._bed_phases[:, None]
         left = np.hstack([np.sin(along), np.cos(along)]) * self._bed_contrast
         right = np.vstack([np.cos(around), np.sin(around)])
-        return left.astype(np.float32) @ right.astype(np.float32)
+        return np.asarray(left.astype(np.float32) @ right.astype(np.float32))
 
 
 def _to_bytes(field: Array, scale: float, offset: float) -> Array:
@@ -95,4 +95,4 @@ def _mineral_colours(rng: np.random.Generator) -> Array:
     contrast = rng.uniform(0.05, 0.16)
     brightness = rng.permutation(np.linspace(-1.5, 1.5, 6))[:, None] * contrast
     colours = base * (1 + brightness + rng.normal(0, contrast / 4, (6, 3)))
-    return np.clip(colours[np.searchsorted(boundaries, np.arange(256))], 0, 255).astype(np.uint8)[:, None]
+    return np.asarray(np.clip(colours[np.searchsorted(boundaries, np.arange(256))], 0, 255), np.uint8)[:, None]
