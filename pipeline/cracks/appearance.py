@@ -33,7 +33,8 @@ class Appearance:
         sides = np.where(np.arange(len(points)) % 2, 1, -1)[:, None]
         beside = points + normals(directions) * sides * 4 * (half_width + slack + surface.resolution)
         rock = measure_across(surface, beside, directions, half_width, slack)
-        return cls(half_width, slack, polarity, float(np.median(sections.contrasts)), float(np.median(rock.contrasts)))
+        contrast = np.median(sections.contrasts * _in_view(surface, points, directions, half_width + slack))
+        return cls(half_width, slack, polarity, float(contrast), float(np.median(rock.contrasts)))
 
     @property
     def stands_out(self) -> bool:
@@ -44,5 +45,11 @@ class Appearance:
         """At each of a row of points, whether the crack is there, and its centre."""
         sections = measure_across(surface, points, directions, self.half_width, self.slack, self.polarity)
         faintest = max(FAINTEST_SHARE * self.contrast, ABOVE_TEXTURE * self.texture)
-        strong = (sections.contrasts > faintest) & surface.seen_at(points)
+        strong = (sections.contrasts > faintest) & _in_view(surface, points, directions, self.half_width + self.slack)
         return strong & majority(strong, VOTE_SPAN), sections.centres
+
+
+def _in_view(surface: Surface, points: Array, directions: Array, half_width: float) -> Array:
+    """Whether there is seen wall on both sides. At the edge of what was seen, anything looks like a line."""
+    aside = normals(directions) * 2 * (half_width + surface.resolution)
+    return np.asarray(surface.seen_at(np.vstack([points - aside, points + aside])).reshape(2, -1).all(axis=0))

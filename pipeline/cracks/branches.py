@@ -93,12 +93,12 @@ def join(branches: list[Branch], surface: Surface, cut: Collection[int] = ()) ->
     for node in sorted(meeting, key=lambda node: node in through):  # rings have no other nodes, and come last
         for first in meeting[node]:
             chain: list[Branch] = []
-            branch: Branch | None = first
-            while branch and branch not in used:
-                used.add(branch)
-                chain.append(branch.leaving(chain[-1].end if chain else node))
+            link: Branch | None = first
+            while link and link not in used:
+                used.add(link)
+                chain.append(link.leaving(chain[-1].end if chain else node))
                 onward = meeting[chain[-1].end] if chain[-1].end in through else []
-                branch = next((other for other in onward if other not in used), None)
+                link = next((other for other in onward if other not in used), None)
             if chain:
                 joined.append(_concatenate(chain, surface))
     return joined

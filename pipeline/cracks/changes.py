@@ -68,7 +68,7 @@ def find_changes(surface: Surface, cracks: Sequence[Crack], planes: Sequence[Pla
     """The changes from the other wall to this one, from the top down."""
     lines = [(number, line) for number, crack in enumerate(cracks) for line in _lines(crack, surface)]
     lines.sort(key=lambda numbered: numbered[1].points[:, 1].min())  # the walls are read in order
-    examined = [(number, _examine(surface, line, other)) for number, line in lines]
+    examined = [(number, _examine(surface, line.points, cracks[number].max_width_mm, other)) for number, line in lines]
     on_planes, loose = _split_by_plane(surface, examined, planes)
     changes = [change for index, parts in on_planes.items() for change in _changes(surface, parts, planes[index])]
 
@@ -93,17 +93,13 @@ def _lines(crack: Crack, surface: Surface) -> list[Branch]:
     for polyline in crack.branches:
         points = polylines.resample(to_points(polyline, surface.radius), SPACING_CELLS * surface.cell)
         branches.append(Branch(0, 0, np.column_stack([points, np.full(len(points), crack.width_mm / 2)])))
-    widest = np.full(1, crack.max_width_mm / 2)
-    return [
-        Branch(0, 0, np.column_stack([stroke.points, widest.repeat(len(stroke.points))]))
-        for stroke in strokes(branches, surface)
-    ]
+    return strokes(branches, surface)
 
 
-def _examine(surface: Surface, line: Branch, other: OtherWall) -> _Examined:
-    points, directions = line.points, polylines.tangents(line.points, DIRECTION_SPAN)
-    # The line comes with the greatest width in its network. Its own is narrower, and keeps the search close.
-    rough_widths = measure_across(surface, points, directions, line.half_widths).widths
+def _examine(surface: Surface, points: Array, max_width: float, other: OtherWall) -> _Examined:
+    directions = polylines.tangents(points, DIRECTION_SPAN)
+    # Knowing the line's own width keeps the search close, where there is less rock to mistake for it.
+    rough_widths = measure_across(surface, points, directions, max_width / 2).widths
     half_widths = (polylines.running_median(rough_widths, VOTE_SPAN) + surface.cell) / 2
     slack, there = SLACK_CELLS * surface.cell, other.locate(points)
     own = measure_across(surface, points, directions, half_widths, slack)
@@ -130,17 +126,17 @@ def _split_by_plane(
     """The parts that lie along each plane, and the rest with their cracks' numbers."""
     tolerance = tolerance_mm(surface)
     depths, reaches = np.array([(plane.depth_m * 1000, plane.amplitude_mm) for plane in planes]).reshape(-1, 2).T
-    on_planes, loose = defaultdict(list), []
+    on_planes: dict[int, list[_Examined]] = defaultdict(list)
+    loose = []
     for number, line in examined:
         x, y = line.samples[:, :2].T
         directions, free = polylines.tangents(line.samples, DIRECTION_SPAN), np.ones(len(x), bool)
-        for index in np.flatnonzero(
-            (depths + reaches + tolerance > y.min()) & (depths - reaches - tolerance < y.max())
-        ):
+        within_reach = (depths + reaches + tolerance > y.min()) & (depths - reaches - tolerance < y.max())
+        for index in np.flatnonzero(within_reach).tolist():
             curve = Sinusoid.of_plane(planes[index], surface.radius)
             aligned = polylines.majority(np.abs((curve.directions(x) * directions).sum(axis=1)) > ALIGNED, VOTE_SPAN)
             along = free & aligned & (np.abs(curve.distances(line.samples)) < tolerance)
-            on_planes[int(index)] += [line[start:stop] for start, stop in polylines.runs(along)]
+            on_planes[index] += [line[start:stop] for start, stop in polylines.runs(along)]
             free &= ~along
         loose += [(number, line[start:stop]) for start, stop in polylines.runs(free)]
     return on_planes, loose
@@ -176,7 +172,7 @@ def _median(stretches: list[Array], column: int) -> float:
 
 def _without_old_ends(surface: Surface, wing: axial.Wing, other: OtherWall) -> axial.Wing:
     """Following a wing on the image may have led on into a crack that was there before."""
-    kept = np.flatnonzero(~_examine(surface, Branch(0, 0, wing.samples), other).old)
+    kept = np.flatnonzero(~_examine(surface, wing.samples[:, :2], 2 * wing.samples[:, 2].max(), other).old)
     return axial.Wing(wing.samples[kept[0] : kept[-1] + 1]) if len(kept) else wing
 
 

@@ -26,6 +26,7 @@ GAP_MEMORY_POINTS = 12  # how far into a gap a trace is expected to keep its dis
 COVERAGES = (0.33, 0.55, 0.85)
 ROUGHNESS_PER_TOLERANCE = (0.15, 0.35, 1.0)
 CLUTTER_WEIGHT, MAX_CLUTTER = 0.5, 2.0
+MIN_TRACED_POINTS = 50
 MAX_STRAY_POINTS = 40
 SURE_COVERAGE = 0.7
 MIN_BEND = 3.0  # below that coverage, how much worse a straight line must fit
@@ -183,12 +184,13 @@ def _clutter(surface: Surface, fit: Fit, marks: Marks) -> float:
 def _is_plane(surface: Surface, followed: _Followed, marks: Marks) -> bool:
     """The more room there is for chance, the closer the trace must keep to the curve."""
     coverage, fit = followed.coverage, followed.fit
-    if coverage < COVERAGES[0]:
+    if coverage < COVERAGES[0] or len(followed.centres) < MIN_TRACED_POINTS:
         return False
     allowed = np.interp(coverage, COVERAGES, ROUGHNESS_PER_TOLERANCE) * tolerance_mm(surface)
     allowed *= _loyalty(surface, fit, marks) ** 2
     allowed /= 1 + CLUTTER_WEIGHT * min(_clutter(surface, fit, marks), MAX_CLUTTER)
-    if fit.roughness > allowed + surface.resolution / 4:
+    vagueness = max(followed.half_width - 2 * surface.cell, 0)  # of a wide fracture's middle
+    if fit.roughness > allowed + vagueness + surface.resolution / 4:
         return False
     return coverage >= SURE_COVERAGE or _bend(surface, followed) > MIN_BEND * max(fit.roughness, surface.resolution)
 

@@ -19,7 +19,7 @@ def terms(x: Array, radius: float) -> Array:
 
 
 def slope_terms(x: Array, radius: float) -> Array:
-    return np.stack([np.zeros_like(x), -np.sin(x / radius), np.cos(x / radius)], axis=-1) / radius
+    return np.stack([np.zeros_like(x), -np.sin(x / radius) / radius, np.cos(x / radius) / radius], axis=-1)
 
 
 @dataclass(frozen=True)

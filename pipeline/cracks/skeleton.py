@@ -59,7 +59,7 @@ def links(skeleton: Array, wraps: bool) -> Array:
     rows, columns = np.divmod(np.flatnonzero(skeleton), width)
 
     def has(down: int, right: int) -> Array:
-        return padded[rows + down, columns + 1 + right]
+        return np.asarray(padded[rows + down, columns + 1 + right])
 
     linked = {(0, 1): has(0, 1), (1, 0): has(1, 0)}
     linked |= {(1, side): has(1, side) & ~has(0, side) & ~has(1, 0) for side in (-1, 1)}

@@ -65,7 +65,7 @@ def compare(
     before: Run,
     after: Run,
     tolerances: Tolerances = USUAL_TOLERANCES,
-    progress: Callable[[float], None] = lambda _: None,
+    progress: Callable[[float], object] = lambda _: None,
 ) -> Comparison:
     """Progress runs from 0 to 1."""
     earlier, later = _open(before), _open(after)
