@@ -5,7 +5,7 @@ PIP_PINNED := install --quiet --require-hashes --only-binary :all:
 DATA ?= ../shared/data
 PIN := uv pip compile --quiet --universal --generate-hashes --no-header pyproject.toml --group build
 
-.PHONY: venv demo test lint soak bench models pins
+.PHONY: venv demo test lint soak bench models pins docs
 
 venv: .venv/.ready
 
@@ -45,3 +45,6 @@ pins:
 	$(PIN) --python-version 3.10 --group dev --constraint requirements/run.txt -o requirements/dev.txt
 	$(PIN) --python-version 3.11 --extra train -o requirements/train.txt
 	! grep '://' requirements/*.txt
+
+docs: venv
+	$(BIN)/python -m probe.config.reference > docs/configuration.md

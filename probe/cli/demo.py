@@ -1,0 +1,58 @@
+"""`probe demo`: a whole survey on the simulated rig, through the same drivers and processes as a real one."""
+
+import argparse
+import itertools
+import tempfile
+from pathlib import Path
+
+import cv2
+
+from probe.config.rig import load_config
+from probe.control.survey import log_run
+from probe.errors import InputError
+from probe.export.formats import export
+from probe.findings.summary import summary
+from probe.sim.rig.options import RigOptions
+from probe.sim.rig.rig import SimRig
+from probe.store.run import Run, require_unused
+
+RUNS_DIR = Path("runs")
+DEPTH_M = 1.0
+SPEED_M_MIN = 3.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="RUN", help="a new folder for the run (runs/demo-N)")
+    parser.add_argument("--to", type=float, default=DEPTH_M, metavar="M", help="depth to log to (%(default)g)")
+    parser.add_argument("--serve", action="store_true", help="drive the simulated rig from the field page instead")
+    parser.add_argument("--port", type=int, metavar="N", help="the page's port, with --serve")
+
+
+def run(args: argparse.Namespace) -> int:
+    out = args.out or (RUNS_DIR if args.serve else _next_free())
+    if not args.serve:
+        require_unused(out)
+    if not 0 < args.to < RigOptions.hole_m:
+        raise InputError(f"--to is {args.to:g}. Give a depth within the simulated hole's {RigOptions.hole_m:g} m.")
+    cv2.setNumThreads(1)
+    options = RigOptions(settings={"control": {"runs_dir": str(out.absolute())}})
+    with tempfile.TemporaryDirectory(prefix="probe-demo-") as folder, SimRig(Path(folder), options) as rig:
+        print("The lift, counter, IMU, camera and hole are all simulated.", flush=True)
+        if args.serve:
+            from probe.web.service import serve
+
+            serve(rig.config_path, args.port)
+            return 0
+        log_run(load_config(rig.config_path), out, args.to, SPEED_M_MIN)
+    _hand_over(Run.open(out))
+    return 0
+
+
+def _next_free() -> Path:
+    return next(path for number in itertools.count(1) if not (path := RUNS_DIR / f"demo-{number}").exists())
+
+
+def _hand_over(surveyed: Run) -> None:
+    written = export(surveyed, ["csv", "image"], surveyed.path / "export")
+    print(summary(surveyed))
+    print(f"Picture:   {next(path for path in written if 'marked' in path.name)}")
