@@ -61,7 +61,7 @@ def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
         return f"{where} is missing{'' if isinstance(problem['loc'][-1], str) else ' a number'}. Add it."
     message = problem["msg"].removeprefix("Value error, ")
     if not keys:
-        return f"{where} {message}."
+        return f"{where} {message}.".lstrip()
     return f"{where} = {problem['input']!r:.60}: {message.replace('Input should', 'it should')}."
 
 

@@ -1,7 +1,6 @@
 """Print docs/configuration.md from the settings' own descriptions, so that the two cannot part."""
 
 from collections.abc import Iterator
-from typing import Literal, get_args, get_origin
 
 import tomlkit
 from pydantic import BaseModel
@@ -9,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from probe.config.loading import section_of
 from probe.config.rig import Config
+from probe.config.section import choices
 
 INTRODUCTION = """\
 # Configuration
@@ -61,15 +61,13 @@ def _default(field: FieldInfo) -> str:
 
 
 def _allowed(field: FieldInfo) -> str:
-    kinds = (field.annotation, *get_args(field.annotation))
-    choices = [f"`{_as_toml(choice)}`" for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
     bounds = [
         f"{sign} {getattr(rule, name):.10g}"
         for rule in field.metadata
         for name, sign in BOUNDS.items()
         if hasattr(rule, name)
     ]
-    return ", ".join(choices + bounds)
+    return ", ".join([f"`{_as_toml(choice)}`" for choice in choices(field)] + bounds)
 
 
 def _as_toml(value: object) -> str:

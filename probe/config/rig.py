@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from pydantic import model_validator
+
 from probe.config.control import ControlSettings
-from probe.config.devices import CameraSettings, CounterSettings, ImuSettings, LiftSettings
+from probe.config.devices import CameraSettings, CounterSettings, ImuSettings, LiftSettings, check_ports
 from probe.config.job import Hole, Job, Lens, Processing
 from probe.config.loading import read_toml, validate
 from probe.config.section import Section
@@ -26,6 +28,11 @@ class Config(Section):
     imu: ImuSettings | None = None
     control: ControlSettings = ControlSettings()
     service: ServiceSettings = ServiceSettings()
+
+    @model_validator(mode="after")
+    def _ports_fit(self) -> "Config":
+        check_ports(self.lift, self.counter, self.imu)
+        return self
 
     @property
     def job(self) -> Job:

@@ -41,6 +41,7 @@ class Findings:
         self.events = Capture(run).events()
         self.georeference = Georeference(run, self.results.track(), self.events, self.notes)
         self.wall = OrientedWall(self.results, self.georeference)
+        self.warnings: list[str] = [*self.notes.get("warnings", ()), *self.georeference.warnings]
         self._reviews = read_reviews(run)
         self._asked = top_m, bottom_m
 

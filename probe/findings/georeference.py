@@ -16,6 +16,7 @@ from probe.findings.sheet import reported_north, surveyed_path
 from probe.store.capture import Event
 from probe.store.run import Run
 
+SURPRISING_LEAN_DEG = 10.0
 MIN_CLOSED_LOOP_M = 0.5  # a shorter trip cannot tell a slipping wheel from a badly set mark
 
 
@@ -31,10 +32,15 @@ class Georeference:
         self._shift_m = hole.datum_m - self._spread_misclosure_m(closing)
         self._depth_m = self._raw_m + self._shift_m
 
-        survey = surveyed_path(hole, run.attachment(hole.survey)) if hole.survey else None
+        survey, self.warnings = surveyed_path(hole, run.attachment(hole.survey)) if hole.survey else (None, [])
         inclination_deg = (
             float(np.median(survey.direction(self._depth_m)[0])) if survey else typical_inclination_deg(hole, journey)
         )
+        if hole.inclination_deg is not None and abs(inclination_deg - hole.inclination_deg) > SURPRISING_LEAN_DEG:
+            self.warnings.append(
+                f"The job sheet has the hole inclined {hole.inclination_deg:g}°, but it was measured at "
+                f"{inclination_deg:.0f}°, which is used. Check the sheet and the IMU's mounting."
+            )
         self._upward = inclination_deg > 90
         sighted = north.sightings(hole, journey, events)
         self._turn = self._find_turn(notes.get("raw_angle", "camera"), sighted, is_inclined(inclination_deg))

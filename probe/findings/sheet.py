@@ -32,10 +32,11 @@ def reported_bearing(hole: Hole, bearing_deg: float) -> float:
     return bearing_deg if hole.north == "grid" else norths(hole).convert(bearing_deg, hole.north)
 
 
-def surveyed_path(hole: Hole, survey: Path) -> HolePath:
+def surveyed_path(hole: Hole, survey: Path) -> tuple[HolePath, list[str]]:
+    """The path, and what the reader has to say of the table."""
     stations = read_stations(survey, hole.id)
     north = stations.north or hole.north
     if north == "magnetic" and hole.declination_deg is None:
         raise InputError(f"{survey} has magnetic azimuths. Set [hole] declination_deg (east positive).")
     azimuth_deg = stations.azimuth_deg if north == "grid" else norths(hole).convert(stations.azimuth_deg, north)
-    return HolePath(stations.depth_m, stations.inclination_deg, azimuth_deg)
+    return HolePath(stations.depth_m, stations.inclination_deg, azimuth_deg), stations.notes

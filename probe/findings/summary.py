@@ -29,5 +29,5 @@ def summary(run: Run) -> str:
     ]
     if unseen_m := sum(bottom - top for top, bottom in findings.unseen):
         lines.append(f"Not seen:  {unseen_m:.2f} m in {counted(len(findings.unseen), 'interval')}")
-    lines += [f"Note:      {warning}" for warning in findings.notes.get("warnings", ())]
+    lines += [f"Note:      {warning}" for warning in findings.warnings]
     return "\n".join(lines)

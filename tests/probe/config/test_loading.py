@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+from probe.config.reference import reference
 from probe.config.rig import load_config
 from probe.errors import InputError
 
@@ -37,3 +40,13 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 def test_a_cameras_address_stays_out_of_the_run(tmp_path):
     (tmp_path / "probe.toml").write_text(HOLE + "[camera]\nsource = 'rtsp://crew:hunter2@localhost/live'")
     assert "hunter2" not in load_config(tmp_path / "probe.toml").job.model_dump_json()
+
+
+def test_a_choice_may_be_typed_in_any_case(tmp_path):
+    (tmp_path / "probe.toml").write_text(HOLE + "north = 'True'\n[camera]\nmodel = 'FISHEYE '")
+    config = load_config(tmp_path / "probe.toml")
+    assert (config.hole.north, config.camera.model) == ("true", "fisheye")
+
+
+def test_the_manual_lists_the_settings_as_they_are():
+    assert (Path(__file__).parents[3] / "docs/configuration.md").read_text("utf-8") == reference(), "run `make docs`"
