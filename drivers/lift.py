@@ -52,13 +52,14 @@ class Lift:
         self.drive = Drive(buses.station(spec.link))
         self._clock = self.drive.station.clock
         self._last: LiftStatus | None = None
+        self._configured = False
         self._cruise_steps: int | None = None
         self._target = 0
         self._started_s = -math.inf
 
     def connect(self) -> LiftStatus:
         """Identify and configure the drive, ending any move that a dead controller left it."""
-        self._last = None
+        self._last, self._configured = None, False
         self.drive.identify()
         status = self.status()
         if status.moving:
@@ -73,7 +74,7 @@ class Lift:
         if status.faulted or status.alarm:
             raise MoveRefusedError(self.alarm())
         self.drive.halted.clear()
-        if not status.energised or self._cruise_steps is None:
+        if not (status.energised and self._configured):
             self._configure()
         if self.status().state is DriveState.NO_FAULT:
             self.drive.write(Holding.CONTROL, Control.START)
@@ -207,10 +208,11 @@ class Lift:
 
     def _configure(self) -> None:
         """Write what differs, and read it back. Nothing is saved: the drive's EEPROM endurance is unknown."""
-        self._cruise_steps = None
+        self._configured, self._cruise_steps = False, None
         for register, value in self.spec.drive_settings().items():
             if self.drive.read_setting(register) != value:
                 self._change_setting(register, value)
+        self._configured = True
 
     def _change_setting(self, register: Register, value: int) -> None:
         if register.idle_only and self.drive.status().state.energised:

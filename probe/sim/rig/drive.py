@@ -187,15 +187,14 @@ class SimDrive:
         running = self.motor.moving and self._time_s >= self._started_s + self.options.running_bit_delay_s
         levels = sum(level << place for place, level in enumerate(self._inputs))
         functions = sum(1 << (function - 1) for function in self._active_functions() if function <= InputFunction.HOME)
+        speed_unit = 1 if self.options.speed_in_steps else 60 / stm.STEPS_PER_TURN
         values = {
             Input.SERIAL_NUMBER: SERIAL_NUMBER,
             Input.SUPPLY_VOLTS: SUPPLY_VOLTS,
             Input.SWITCHES: levels << 16 | functions,
             Input.STATUS: self.state.value | stm.ALARM_BIT * bool(self.alarm) | stm.RUNNING_BIT * running,
             Input.POSITION: round((self.motor.position - self._zero) * counts_per_step),
-            Input.SPEED_RPM: int(
-                abs(self.motor.speed) * (1 if self.options.speed_in_steps else 60 / stm.STEPS_PER_TURN)
-            ),
+            Input.SPEED_RPM: int(abs(self.motor.speed) * speed_unit),
             stm.LATEST_ALARM_IN_OLD_FIRMWARE: self.alarm * self.options.old_firmware,
         }
         words = [0] * (LAST_INPUT + 1)
