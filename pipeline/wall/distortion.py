@@ -30,6 +30,8 @@ DETAIL_WINDOW_PX = (25, 9)
 DETAIL_FLOOR, DETAIL_CONTRAST = 0.008, 0.1
 SEAM_PX = 24
 
+LEAST_FALLOFF = 0.2  # in log brightness; a frame with less shows mud or darkness, not a lit hole
+UNINFORMED_ERROR = 0.15
 FIT_ROUNDS = 4
 # The pose's standard deviations for each unit of the error that the network expects; see its card.
 OFFSET_SD_PER_ERROR, TILT_SD_PER_ERROR = 2.4, 0.27
@@ -120,7 +122,11 @@ class DistortionNet:
 
     def field(self, grey: Array) -> tuple[Array, float]:
         """The frame's `displacement_field`, and the error that the network expects in it."""
-        field, log_error = self._model(self._unwrap(grey))
+        unwrap = self._unwrap(grey)
+        rows = unwrap.mean(axis=1)[unwrap[:, 0] > 0]
+        if not rows.size or np.ptp(rows) < LEAST_FALLOFF * FALLOFF_KEPT * LEVELS_PER_LOG:
+            return np.zeros((*FIELD_SHAPE, 2), np.float32), UNINFORMED_ERROR
+        field, log_error = self._model(unwrap)
         return field, math.exp(log_error.mean())
 
     def estimate(self, grey: Array) -> PosePrior:

@@ -60,7 +60,10 @@ class SimSurvey:
     def frame_pose(self, time_s: float | Array) -> tuple[Array, Array]:
         """The true position_mm and hole_from_camera of frames with these time stamps."""
         exposed_s = time_s - self.camera_delay_s
-        return self.wobble.pose(self.script.travel_m(exposed_s), exposed_s)
+        position_mm, hole_from_camera = self.wobble.pose(self.script.travel_m(exposed_s), exposed_s)
+        # The counter is zeroed where the probe rests, so there is no slip at the start.
+        position_mm[..., 2] -= self.wobble.pose(self.script.start_m)[0][2] - self.script.start_m * 1000
+        return position_mm, hole_from_camera
 
     def frames(self) -> Iterator[tuple[float, Array]]:
         renderer = Renderer(self.hole, self.lens, self.light, self.wobble.seed)

@@ -1,6 +1,6 @@
 """Lens calibration on rendered views of the target: python -m tests.benchmarks.lens
 
-The wall error is where a centred camera in a 76 mm hole would place the wall with the fitted lens, against the true one.
+The wall error is how far the fitted lens misplaces the wall of a 76 mm hole, for a centred camera.
 """
 
 import time
