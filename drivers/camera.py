@@ -91,7 +91,11 @@ class Camera:
             return
         time_s = self._clock.now()
         captured_s = grab.captured_s or -math.inf
-        self.has_capture_times = 0 <= self._clock.real(time_s - captured_s) < MAX_LATENCY_S and captured_s <= time_s
+        # Once believed, they stay so: after a stall, old frames must not pass for new ones.
+        believable = self._clock.real(time_s - captured_s) < MAX_LATENCY_S or (
+            self.has_capture_times and captured_s > self._last.time_s
+        )
+        self.has_capture_times = believable and captured_s <= time_s
         if self.has_capture_times:
             time_s = captured_s
             self._count_gap(time_s - self._last.time_s)

@@ -51,25 +51,37 @@ class Counter:
     def connect(self) -> CounterReading:
         """Check that a counter answers. Travel starts from zero at the first connection."""
         try:
-            _, count = self._read_count()
+            time_s, count = self.read_count()
         except RefusedError as error:
             raise self._wrong_device("has no count in that register") from error
         if self._is_the_drive(count):
             raise self._wrong_device("is the lift's drive")
-        return self.read()
+        return self.read() if self._last else self._tie(time_s, count, 0.0)
 
     def zero(self, travel_mm: float = 0.0) -> CounterReading:
         """Call this place `travel_mm`."""
-        return self._tie(*self._read_count(), travel_mm)
+        return self._tie(*self.read_count(), travel_mm)
 
     def read(self) -> CounterReading:
-        time_s, count = self._read_count()
+        time_s, count = self.read_count()
         if self._last is not None and self._lost is None:
             self._advance(time_s - self._last[0], self.spec.travel_mm(self._last[1], count))
         if self._lost is not None:
             raise CounterJumpError(f"{self._lost}, so depth is unknown. Check its power, then re-tie depth.")
         self._last = time_s, count
         return CounterReading(time_s, self._travel_mm, count)
+
+    def read_count(self) -> tuple[float, int]:
+        """The time and the bare count, with no judgement of the step from the last."""
+        spec = self.spec
+        time_s, words = self._station.read_timed(spec.function, spec.register, spec.words)
+        count = from_words(words[::-1] if spec.low_word_first else words, spec.signed)
+        if spec.modulus and abs(count) >= spec.modulus:
+            raise WrongDeviceError(
+                f"The counter reads {count}, beyond its modulus of {spec.modulus}. Set [counter] modulus to "
+                "counts per turn times turns, and check the word order."
+            )
+        return time_s, count
 
     def _tie(self, time_s: float, count: int, travel_mm: float) -> CounterReading:
         self._last = time_s, count
@@ -85,17 +97,6 @@ class Counter:
             self._lost = f"The counter jumped {abs(step_mm):.0f} mm in {elapsed_s:.2f} s"
         else:
             self._travel_mm += step_mm
-
-    def _read_count(self) -> tuple[float, int]:
-        spec = self.spec
-        time_s, words = self._station.read_timed(spec.function, spec.register, spec.words)
-        count = from_words(words[::-1] if spec.low_word_first else words, spec.signed)
-        if spec.modulus and abs(count) >= spec.modulus:
-            raise WrongDeviceError(
-                f"The counter reads {count}, beyond its modulus of {spec.modulus}. Set [counter] modulus to "
-                "counts per turn times turns, and check the word order."
-            )
-        return time_s, count
 
     def _is_the_drive(self, count: int) -> bool:
         """Asked for a BRITER's count, a drive gives its address and baud code, and no error."""

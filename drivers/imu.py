@@ -117,8 +117,8 @@ class Imu:
                 return None
             step = 0 if self._ticks is None else (sample.ticks - self._ticks) % TICKS_MODULUS
             ticks = sample.ticks if self._ticks is None else self._ticks + step
-            expected_s = self._fit.host_s(ticks * lpbus.TICK_S)
-            if self._ticks is None or (step and not arrival_s + MAX_EARLY_S < expected_s < math.inf):
+            early_s = self._clock.real(self._fit.host_s(ticks * lpbus.TICK_S) - arrival_s)
+            if self._ticks is None or (step and not MAX_EARLY_S < early_s < math.inf):  # Infinite before any fit.
                 self.dropped += max(round(step * lpbus.TICK_S * self.spec.rate_hz) - 1, 0)
                 self._ticks, self._suspect = ticks, False
                 return sample._replace(ticks=ticks)

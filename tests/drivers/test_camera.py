@@ -90,6 +90,15 @@ def test_a_time_from_another_clock_is_not_believed(camera, pipe):
     assert not opened.has_capture_times
 
 
+def test_frames_held_up_by_a_stall_keep_their_times(camera, pipe, monkeypatch):
+    opened, start_s = camera(pipe), time.monotonic() - 0.1
+    with pipe.open("wb", buffering=0) as writer:
+        for time_s in (start_s, start_s + 0.01):
+            writer.write(jpeg.with_capture_time(encoded(0), time_s))
+            assert opened.read(PATIENCE_S).time_s == pytest.approx(time_s, abs=1e-5)
+            monkeypatch.setattr("drivers.camera.MAX_LATENCY_S", 0)
+
+
 def test_a_slow_reader_is_told_what_it_lost(camera, pipe):
     opened = camera(pipe)
     pipe.write_bytes(b"".join(encoded(number % 2) for number in range(QUEUE_FRAMES + 7)))

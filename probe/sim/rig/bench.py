@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from probe.control.gauge import ZERO_NAME
 from probe.errors import InputError
 from probe.sim.rig.faults import FAULTS
 from probe.sim.rig.options import RigOptions
 from probe.sim.rig.rig import SimRig
-from probe.sim.rig.settings import HEADING
+from probe.sim.rig.settings import HEADING, STATE_FOLDER
 
 STATE_PERIOD_S = 0.1
 CREW_ACTIONS = "clamp, unclamp, lower MM_PER_S, inject FAULT, clear FAULT"
@@ -40,6 +41,7 @@ def run_bench(
     say: Callable[[str], None],
 ) -> None:
     with _claim(folder):
+        (folder / STATE_FOLDER / ZERO_NAME).unlink(missing_ok=True)  # This probe starts at the collar.
         rig = SimRig(folder, options)
         for name, depth_m in faults:
             rig.arm(name, depth_m)
@@ -112,7 +114,8 @@ def _claim(folder: Path) -> Iterator[None]:
         except BlockingIOError:
             raise InputError(f"a simulated rig already runs in {folder}. Stop it, or choose another --dir.") from None
         config = folder / "probe.toml"
-        ours = config.is_file() and HEADING.encode() in config.read_bytes()
+        signs = ((config, HEADING), (folder / "state.json", '"outstanding_mm"'))
+        ours = any(path.is_file() and sign.encode() in path.read_bytes() for path, sign in signs)
         in_the_way = [name for name in OWN_FILES if (folder / name).is_file() or (folder / name).is_dir()]
         if in_the_way and not ours:
             raise InputError(f"{folder / in_the_way[0]} is not the simulator's. Choose another --dir.")

@@ -12,7 +12,7 @@ from probe.sim.rig.server import BAD_ADDRESS, BAD_FUNCTION, BAD_VALUE, FAILURE, 
 
 LAST_HOLDING, LAST_INPUT = 0x72, 0x26
 ANGLE_COUNTS_PER_TURN = 16384
-VELOCITY_MODE = 2
+VELOCITY_MODE, ENDLESS_STEPS = 2, 1e12
 DIRECTION = Register(0x52)
 COILS_OFF, EMERGENCY_STOP, GO_BIT, RELATIVE_BIT, COMMAND_MASK = 0x00, 0x02, 0x10, 0x40, 0x0F
 CANNOT_RUN, POSITION_LIMIT = 0xFF02, 0x8612
@@ -150,7 +150,7 @@ class SimDrive:
             self.state = DriveState.ENABLE
         elif word & COMMAND_MASK == Control.ARM and self.state.energised:
             if self._setting(Holding.MODE) == VELOCITY_MODE:
-                self.motor.targets.append(self._sign() * math.inf)
+                self.motor.targets.append(self._sign() * ENDLESS_STEPS)
             elif self.state is DriveState.MOVE and word & ~previous & GO_BIT:
                 self._start_move(relative=bool(word & RELATIVE_BIT))
             self.state = DriveState.MOVE

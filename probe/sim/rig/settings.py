@@ -12,6 +12,7 @@ from probe.sim.rig.options import RigOptions
 from probe.sim.survey import COLLAR, CRS
 
 HEADING = "A simulated rig, written by `probe sim`."
+STATE_FOLDER = "state"
 LIFT_BAUD, COUNTER_BAUD = 115200, 9600
 
 
@@ -60,7 +61,7 @@ def settings_text(folder: Path, options: RigOptions, hole: SimHole, lens: Lens) 
             "rate_hz": options.imu_hz,
             "camera_from_sensor": options.camera_from_sensor,
         },
-        "control": {"state_dir": str(folder / "state"), "runs_dir": str(folder / "runs")},
+        "control": {"state_dir": str(folder / STATE_FOLDER), "runs_dir": str(folder / "runs")},
     }
     if options.hand_lowered:
         del tables["lift"]
