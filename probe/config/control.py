@@ -43,7 +43,9 @@ class ControlSettings(Section):
     stall_s: float = Field(default=3.0, ge=1, le=20, description="A write that takes this long stops the lift.")
     reserve_mb: float = Field(default=200.0, ge=1, description="The lift stops when the disk has only this much left.")
 
-    frame_spacing_mm: float = Field(default=5.0, ge=0.5, le=20, description="Travel between the frames that are kept.")
+    frame_spacing_mm: float = Field(
+        default=5.0, ge=0.5, le=20, description="Travel between kept frames; up to 1.6 times this for large ones."
+    )
     live_processing: bool = Field(
         default=True, description="Process while logging. Otherwise use `probe process` later."
     )

@@ -92,9 +92,10 @@ class DepthGauge:
             saved = SavedZero.model_validate_json(self._path.read_bytes())
         except (OSError, ValidationError):
             return reading
-        reading = self.counter.restore(saved.count, 0.0)
-        if saved.raw_mm is not None and abs(reading.travel_mm) <= UNWATCHED_MM:
-            self._offset_mm = saved.raw_mm * self._signed_scale / saved.mm_per_count  # it may have been calibrated
+        unwatched_mm = self.counter.spec.travel_mm(saved.count, reading.count)
+        if saved.raw_mm is not None and abs(unwatched_mm) <= UNWATCHED_MM:
+            raw_mm = saved.raw_mm * self._signed_scale / saved.mm_per_count  # the wheel may have been calibrated since
+            self._offset_mm = raw_mm + unwatched_mm - reading.travel_mm
         return reading
 
 

@@ -12,7 +12,7 @@ from probe.control import salvage
 from probe.control.client import Client
 from probe.control.holder import find_holder
 from probe.control.latch import write_latch
-from probe.control.protocol import NoControllerError
+from probe.control.protocol import NoControllerError, Status
 from probe.errors import InputError, ProbeError
 
 ANSWER_S = 0.2
@@ -46,10 +46,22 @@ def halt(config_path: Path, reason: str) -> str:
     return f"{outcome} The stop is latched until `probe reset`."
 
 
+def _send_stop(state_dir: Path, reason: str) -> Status:
+    deadline = time.monotonic() + ANSWER_S
+    while True:
+        try:
+            return Client(state_dir, max(deadline - time.monotonic(), POLL_S)).stop(reason)
+        except NoControllerError:
+            # One that is just starting or ending holds the rig for a moment with no socket.
+            if time.monotonic() > deadline or not find_holder(state_dir):
+                raise
+            time.sleep(POLL_S)
+
+
 def _ask_controller(state_dir: Path, reason: str) -> bool:
     """Whether a controller took the stop and saw the lift rest."""
     try:
-        status = Client(state_dir, ANSWER_S).stop(reason)
+        status = _send_stop(state_dir, reason)
         deadline = time.monotonic() + REST_WAIT_S
         while not status["at_rest"] and time.monotonic() < deadline:
             time.sleep(POLL_S)
@@ -57,11 +69,8 @@ def _ask_controller(state_dir: Path, reason: str) -> bool:
     except NoControllerError:
         return False
     # A sound controller that cannot reach the lift keeps trying, and ending it would only end the recording.
-    if (
-        not status["at_rest"]
-        and status["loop_age_s"] < REST_WAIT_S
-        and (problem := status["devices"]["lift"]["problem"])
-    ):
+    sound = status["loop_age_s"] < REST_WAIT_S
+    if sound and not status["at_rest"] and (problem := status["devices"]["lift"]["problem"]):
         raise ProbeError(f"{problem} {NOT_CONFIRMED}")
     return status["at_rest"]
 

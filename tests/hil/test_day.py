@@ -1,0 +1,116 @@
+"""A crew's day, and its variations: rods, no lift, and a run cut short."""
+
+import signal
+
+import numpy as np
+import pytest
+
+from probe.control.protocol import RefusedError
+from probe.store.run import Run
+from tests.hil.bench import PILOT, wait_for
+
+
+def test_from_job_sheet_to_closing_check(make_bench):
+    bench = make_bench({"rest_s": 1}).start_controller()
+    client = bench.client
+    assert bench.open_run(id="BH-7", stick_up_m=0.45, mark_to_lens_m=0.8)["depth_m"]["value"] == pytest.approx(0.35)
+    client.bearing(120)
+    assert client.start(PILOT, 0.43)["activity"] == "resting"
+    bench.arrive(0.08)
+    client.mark("note", "=rust <b>stain</b>")
+    with pytest.raises(RefusedError, match="recording from this zero"):
+        client.zero()
+    client.amend_sheet({"operator": "Day shift"})
+    client.start(PILOT, 0.353)
+    bench.arrive(0.003)
+    run = client.closing_check(150)["run"]
+    assert client.frame().startswith(b"\xff\xd8")
+    client.close_run("blockage")
+
+    assert run["depth_misclosure_m"]["error"] == pytest.approx(0.003, abs=0.001) and run["depth_misclosure_m"]["ok"]
+    assert run["heading_misclosure_deg"]["error"] == pytest.approx(-30, abs=3)
+    assert not run["heading_misclosure_deg"]["ok"]
+    bench.assert_run_is_readable()
+    hole = Run.open(bench.run_path).job.hole
+    assert (hole.id, hole.operator) == ("BH-7", "Day shift")
+    (note,) = bench.capture().events("note")
+    assert note.depth_m == pytest.approx(0.08, abs=0.002) and note.data == {"text": "=rust <b>stain</b>"}
+    assert [event.data["bearing_deg"] for event in bench.capture().events("bearing")] == [120, 150]
+    time_s, depth_m, _ = bench.depths().T
+    assert time_s[np.argmax(depth_m > 0.001)] - time_s[0] >= 1
+    assert len(bench.capture().frames()) >= 2 * (time_s[-1] - time_s[0])
+
+
+def test_the_carriages_return_is_not_probe_travel(make_bench):
+    bench = make_bench({"speed_m_min": 6, "return_m_min": 6}, stroke_mm=100).start_controller()
+    bench.descend(0.14)
+    assert bench.change_rod(0.1)["run"]["rod_tally_m"] == 0.1
+    bench.arrive(0.14)
+    bench.client.start(PILOT, 0.07)
+    assert bench.change_rod(0.1)["run"]["rod_tally_m"] == 0
+    bench.arrive(0.07)
+    bench.client.close_run()
+    assert bench.depths()[-1, 1:] == pytest.approx(0.07, abs=0.002)
+
+
+def test_a_forgotten_clamp_stops_the_carriage(make_bench):
+    bench = make_bench({"speed_m_min": 6}, stroke_mm=100).start_controller()
+    bench.descend()
+    assert bench.settle()["rod_stage"] == "due"
+    bench.client.rod_change(PILOT, "begin")
+    with pytest.raises(RefusedError, match="clamped"):
+        bench.client.resume(PILOT)
+    bench.client.rod_change(PILOT, "return")
+    assert "clamp" in bench.stopped()
+    bench.assert_depth_is_true()
+
+
+def test_a_probe_lowered_by_hand_is_recorded(make_bench):
+    bench = make_bench(hand_lowered=True).start_controller()
+    with pytest.raises(RefusedError, match="by hand"):
+        bench.client.jog("down", "press")
+    bench.open_run()
+    bench.client.start(PILOT, 0.1)
+    bench.rig.lower_by_hand(100)
+    assert bench.settle()["latch"] is None
+    bench.rig.lower_by_hand(0)
+    bench.assert_depth_is_true()
+    bench.client.close_run()
+    _, depth_m, motor_m = bench.depths().T
+    assert depth_m[-1] == pytest.approx(bench.rig.state().depth_m, abs=0.002) and np.isnan(motor_m).all()
+
+
+def test_an_interrupted_run_goes_on_once_depth_and_bearing_are_tied(make_bench):
+    bench = make_bench().spawn_controller()
+    bench.descend()
+    wait_for(lambda: bench.capture().frames())
+    bench.process.send_signal(signal.SIGKILL)
+    bench.process.wait()
+    depth_m = bench.true_rest().depth_m
+    frames_before = len(bench.capture().frames())
+
+    client = bench.start_controller().client
+    bench.assert_stays_at_rest()
+    client.reopen_run(bench.run_path)
+    for tie in (lambda: client.zero(depth_m), lambda: client.bearing(40)):
+        with pytest.raises(RefusedError, match="interrupted"):
+            client.start(PILOT, depth_m + 0.04)
+        tie()
+    client.start(PILOT, depth_m + 0.04)
+    bench.arrive(depth_m + 0.04)
+    client.close_run()
+    bench.assert_run_is_readable()
+    assert len(bench.capture().frames()) > frames_before + 3 and bench.capture().events("resumed")
+
+
+def test_the_zero_outlives_the_controller_but_not_the_counters_memory(make_bench):
+    bench = make_bench(simulated=True).start_controller()
+    bench.descend(0.05)
+    bench.arrive(0.05)
+    bench.end_controller()
+    bench.start_controller().assert_depth_is_true()
+
+    bench.end_controller()
+    bench.rig.inject("counter-reset")
+    status = bench.start_controller().client.status()
+    assert status["depth_m"] is None and "Zero the probe" in status["message"]
