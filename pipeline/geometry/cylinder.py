@@ -7,6 +7,7 @@ down the hole, so +x is at 90°. A camera with no tilt or roll has the hole fram
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from pipeline.geometry.lens import LensModel
@@ -40,20 +41,9 @@ class Pose(NamedTuple):
 
     @property
     def hole_from_camera(self) -> Array:
-        return rotations(np.array(self))
-
-
-def rotations(poses: Array) -> Array:
-    """hole_from_camera, (..., 3, 3), of poses laid out as `Pose` along the last axis."""
-    tilt_x, tilt_y, roll = poses[..., 3], poses[..., 4], poses[..., 5]
-    tilt = np.maximum(np.hypot(tilt_x, tilt_y), 1e-12)
-    a, b, sine, cosine = tilt_x / tilt, tilt_y / tilt, np.sin(tilt), np.cos(tilt)
-    versine = 1 - cosine
-    right = np.stack([cosine + a * a * versine, a * b * versine, -b * sine], axis=-1)
-    down = np.stack([a * b * versine, cosine + b * b * versine, a * sine], axis=-1)
-    forward = np.stack([b * sine, -a * sine, cosine], axis=-1)
-    cos_roll, sin_roll = np.cos(roll)[..., None], np.sin(roll)[..., None]
-    return np.stack([right * cos_roll + down * sin_roll, down * cos_roll - right * sin_roll, forward], axis=-1)
+        tilted = cv2.Rodrigues(np.array([self.tilt_x_rad, self.tilt_y_rad, 0], float))[0]
+        cosine, sine = math.cos(self.roll_rad), math.sin(self.roll_rad)
+        return tilted @ np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
 
 
 def wall_to_camera(pose: Pose, radius_mm: float, angle_rad: Array, z_mm: Array) -> tuple[Array, Array, Array]:
@@ -78,8 +68,8 @@ def rays_to_wall(pose: Pose, radius_mm: float, rays: Array) -> tuple[Array, Arra
 
 def meet_wall(origins_mm: Array, directions: Array, radius_mm: float) -> tuple[Array, Array, Array]:
     """`rays_to_wall` for hole-frame rays, each with its own origin if need be."""
-    x, y, z = np.moveaxis(origins_mm, -1, 0)
-    dx, dy, dz = np.moveaxis(directions, -1, 0)
+    x, y, z = (origins_mm[..., axis] for axis in range(3))
+    dx, dy, dz = (directions[..., axis] for axis in range(3))
     across = np.maximum(dx * dx + dy * dy, 1e-12)
     outward = x * dx + y * dy
     clearance = np.maximum(radius_mm**2 - x * x - y * y, 0)

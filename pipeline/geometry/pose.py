@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.geometry.pose_matches import MEASURED, Matches, misses
-from pipeline.geometry.pose_motion import SLIP_SD_MM, Habits, Step
+from pipeline.geometry.pose_motion import SLIP_AT_REST_MM, SLIP_SD_MM, Habits, Step
 from pipeline.geometry.pose_state import (
     DELAY,
     DEPTH,
@@ -18,6 +18,7 @@ from pipeline.geometry.pose_state import (
     SCALE,
     SEAT,
     STATE_SIZE,
+    STRETCH,
     TILT,
     Readings,
 )
@@ -35,6 +36,8 @@ LARGEST_OFFSET_RADII, LARGEST_TILT_RAD = 0.68, 0.7  # on each axis
 OFFSET_SD_RADII = 0.25
 GYRO_BIAS_SD_RAD_S = math.radians(0.6)
 GYRO_GAIN_SD = 0.01
+STRETCH_SD_MM = 1.0
+AT_REST_MM_S = 2.0
 KNOWN = 1e-4  # a standard deviation for what is given
 SEAT_PULL = 5.0  # how weakly, in prior deviations, each keyframe is drawn to the axis
 
@@ -73,7 +76,11 @@ class PoseEstimator:
         sd[GYRO_BIAS], sd[GYRO_GAIN], sd[DELAY] = GYRO_BIAS_SD_RAD_S, GYRO_GAIN_SD, max(doubts.delay_sd_s, KNOWN)
         if first.counter_mm:
             (state[DEPTH],), (speed_mm_s,) = first.counter_mm.at(first.time_s - doubts.delay_s)
-            sd[DEPTH], sd[SCALE] = math.hypot(SLIP_SD_MM, speed_mm_s * doubts.delay_sd_s), doubts.scale_sd
+            sd[SCALE] = doubts.scale_sd
+            if abs(speed_mm_s) < AT_REST_MM_S:  # the counter was set with the probe here
+                sd[DEPTH], sd[STRETCH] = SLIP_AT_REST_MM, STRETCH_SD_MM
+            else:
+                sd[DEPTH], sd[STRETCH] = math.hypot(SLIP_SD_MM, speed_mm_s * doubts.delay_sd_s), SLIP_AT_REST_MM
         self.window = Window(state, sd, LOOKS_BACK, _bounds(radius_mm))
         self._centred = Hint(SEAT, np.zeros(len(SEAT)), SEAT_PULL * sd[SEAT])
 
@@ -120,10 +127,10 @@ class PoseEstimator:
         residuals, jacobian = misses(matches, states[pair], self._radius_mm)
         miss = np.hypot(*residuals.T)
         # Many matches that agree may lie far from the guess. A few that do are dirt on the window, or chance.
-        width = max(OUTLIER_SD, 2 * float(np.median(miss))) if tracked else OUTLIER_SD
+        width = max(OUTLIER_SD, 2 * np.sort(miss)[len(miss) // 2]) if tracked else OUTLIER_SD
         weights = np.repeat(_cauchy(miss, width) ** 2 * (OUTLIER_SD / width) ** 2, 2)
         columns = (pair[:, None] * STATE_SIZE + np.arange(MEASURED)).ravel()
-        normal.add(columns, jacobian.reshape(-1, len(columns)), residuals.ravel(), weights)
+        normal.add(columns, jacobian, residuals.ravel(), weights)
 
 
 def _bounds(radius_mm: float) -> Bounds:

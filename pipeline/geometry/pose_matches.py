@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.geometry.cylinder import meet_wall, rotations
-from pipeline.geometry.pose_state import DEPTH, ROLL, SCALE
+from pipeline.geometry.cylinder import Pose, meet_wall
+from pipeline.geometry.pose_state import DEPTH, ROLL, SCALE, TILT, TILT_X, TILT_Y, X, Y
 from pipeline.records import Array
 
 MEASURED = SCALE + 1  # the leading part of the state, on which a match depends
@@ -20,31 +20,32 @@ class Matches:
 
 
 def misses(matches: Matches, pair: Array, radius_mm: float) -> tuple[Array, Array]:
-    """Whitened misses, (points, 2), and their Jacobian, (points, 2, 2 × MEASURED), for a pair of states."""
-    unrolled = pair[:, :6].copy()
-    unrolled[:, [DEPTH, ROLL]] = 0
-    directions = matches.rays @ rotations(unrolled).transpose(0, 2, 1)
-    angle_rad, ahead_mm, range_mm = meet_wall(unrolled[:, None, :3], directions, radius_mm)
+    """Whitened misses, (points, 2), and their Jacobian, (2 × points, 2 × MEASURED), for a pair of states."""
+    tilts = np.array([Pose(0, 0, 0, *state[TILT]).hole_from_camera.T for state in pair])
+    directions = matches.rays @ tilts
+    angle_rad, ahead_mm, range_mm = meet_wall(pair[:, None, :3] * (1, 1, 0), directions, radius_mm)
     scale = pair[:, SCALE, None]
-    turn_rad = np.diff(angle_rad + pair[:, ROLL, None], axis=0)[0]
+    angles_rad, depths_mm = angle_rad + pair[:, ROLL, None], ahead_mm * scale + pair[:, DEPTH, None]
     # Misses are in radii: in millimetres, shrinking the hole would shrink them all.
-    mm_per_radius = radius_mm * np.array([1, pair[1, SCALE]])
-    along = np.diff(ahead_mm * scale + pair[:, DEPTH, None], axis=0)[0] / mm_per_radius[1]
-    residuals = matches.whitening @ np.stack([(turn_rad + math.pi) % math.tau - math.pi, along], axis=-1)[..., None]
+    true_radius_mm = radius_mm * pair[1, SCALE]
+    around = (angles_rad[1] - angles_rad[0] + math.pi) % math.tau - math.pi
+    along = (depths_mm[1] - depths_mm[0]) / true_radius_mm
 
-    # A ray that is moved slides along itself until it meets the wall again, which projects each measured
-    # direction onto the plane across the ray. Arrays are (frames, points, around and along).
-    dx, dy, dz = np.moveaxis(directions, -1, 0)[..., None]
-    sine, cosine, zero = np.sin(angle_rad), np.cos(angle_rad), np.zeros_like(angle_rad)
-    mx, my, mz = (np.stack(parts, axis=-1) for parts in ((cosine, zero), (sine, zero), (zero, zero + scale)))
-    outward_x, outward_y = sine[..., None], -cosine[..., None]
+    # A ray that is moved slides along itself until it meets the wall again. So each measured direction counts
+    # only for its part across the ray. Arrays from here are (frames, points, around and along).
+    dx, dy, dz = (directions[..., axis, None] for axis in range(3))
+    outward_x, outward_y = np.sin(angle_rad)[..., None], -np.cos(angle_rad)[..., None]
+    by_angle, by_depth = matches.whitening[..., 0] / radius_mm, matches.whitening[..., 1] / true_radius_mm
+    mx, my, mz = -outward_y * by_angle, outward_x * by_angle, by_depth * scale[..., None]
     slide = (mx * dx + my * dy + mz * dz) / np.maximum(outward_x * dx + outward_y * dy, 1e-3)
     gx, gy = mx - outward_x * slide, my - outward_y * slide
 
-    jacobian = np.zeros((*gx.shape, MEASURED))
-    jacobian[..., 0], jacobian[..., 1] = gx, gy
-    jacobian[..., 3] = range_mm[..., None] * (dy * mz - dz * gy)
-    jacobian[..., 4] = range_mm[..., None] * (dz * gx - dx * mz)
-    jacobian[..., 0, ROLL], jacobian[..., 1, DEPTH], jacobian[..., 1, SCALE] = radius_mm, 1, ahead_mm
-    jacobian[1, :, 1, SCALE] -= along * radius_mm
-    return residuals[..., 0], matches.whitening / mm_per_radius @ np.concatenate([-jacobian[0], jacobian[1]], axis=-1)
+    jacobian = np.empty((2, MEASURED, *by_angle.shape))
+    jacobian[:, X], jacobian[:, Y], jacobian[:, DEPTH], jacobian[:, ROLL] = gx, gy, by_depth, by_angle * radius_mm
+    jacobian[:, TILT_X] = range_mm[..., None] * (dy * mz - dz * gy)
+    jacobian[:, TILT_Y] = range_mm[..., None] * (dz * gx - dx * mz)
+    jacobian[:, SCALE] = ahead_mm[..., None] * by_depth
+    jacobian[1, SCALE] -= (along * radius_mm)[:, None] * by_depth
+    jacobian[0] *= -1
+    residuals = matches.whitening[..., 0] * around[:, None] + matches.whitening[..., 1] * along[:, None]
+    return residuals, jacobian.reshape(2 * MEASURED, -1).T

@@ -18,6 +18,7 @@ from pipeline.geometry.pose_state import (
     ROLL,
     SCALE,
     STATE_SIZE,
+    STRETCH,
     TILT,
     Readings,
     rolled,
@@ -41,9 +42,10 @@ TIME_JITTER_S = 0.0007
 RATE_NOISE_RAD_S = 0.005
 TILT_CROSSTALK = 0.05
 
-# Slip is the lens's depth less the counter's. It comes and goes, so it is drawn back toward zero.
+# Slip is the lens's depth less the counter's and the stretch. It comes and goes, so it is drawn back toward zero.
 SLIP_SD_MM, SLIP_LENGTH_MM, SLIP_AT_REST_MM = 0.5, 20.0, 0.02
-STRETCH_LIMIT = 0.05  # of the wall, while a large slip is taken back
+STRETCH_DRIFT_MM_PER_ROOT_RADIUS = 0.003
+LARGEST_STRAIN = 0.05  # of the wall, while a large slip is taken back
 BREAKS_FREE_MM = 15.0
 JERK_MEMORY_MM, LASTING_SLIP_MEMORY_MM = 60.0, 150.0
 SCALE_DRIFT_PER_LASTING_SLIP_MM = 2e-3
@@ -80,7 +82,7 @@ class Habits:
 def slip_mm(state: Array, readings: Readings) -> float:
     if readings.counter_mm is None:
         return 0.0
-    return float(state[DEPTH] - readings.counter_mm.at(readings.time_s - state[DELAY])[0][0])
+    return float(state[DEPTH] - state[STRETCH] - readings.counter_mm.at(readings.time_s - state[DELAY])[0][0])
 
 
 class Step:
@@ -113,6 +115,7 @@ class Step:
         # Slip that lasts means that the hole is not the size it was.
         lasting_mm = max(0, abs(self._habits.lasting_slip_mm) - ORDINARY_LASTING_SLIP_MM) * tracked
         link.sd[SCALE] = (SCALE_DRIFT_PER_ROOT_RADIUS + SCALE_DRIFT_PER_LASTING_SLIP_MM * lasting_mm) * root_radii
+        link.sd[STRETCH] = STRETCH_DRIFT_MM_PER_ROOT_RADIUS * root_radii
         link.sd[DELAY] = DELAY_DRIFT_S_PER_ROOT_S * root_s
         link.sd[GYRO_GAIN] = GYRO_GAIN_DRIFT_PER_ROOT_S * root_s
         link.sd[GYRO_BIAS] = GYRO_BIAS_DRIFT_RAD_S_PER_ROOT_S * root_s
@@ -150,11 +153,12 @@ class Step:
             return
         (start_mm,), (first_speed,) = earlier.counter_mm.at(earlier.time_s - before[DELAY])
         (end_mm,), (last_speed,) = later.counter_mm.at(later.time_s - after[DELAY])
-        slip, travel_mm = before[DEPTH] - start_mm, abs(end_mm - start_mm)
-        kept = math.exp(-travel_mm / max(SLIP_LENGTH_MM, abs(slip) / STRETCH_LIMIT))
+        slip, travel_mm = before[DEPTH] - before[STRETCH] - start_mm, abs(end_mm - start_mm)
+        kept = math.exp(-travel_mm / max(SLIP_LENGTH_MM, abs(slip) / LARGEST_STRAIN))
         variance = max(SLIP_SD_MM**2 * (1 - kept**2), self._habits.jerk_variance_mm2)
         if not tracked and abs(slip) > BREAKS_FREE_MM:  # a probe that was hung up has dropped out of sight
             kept, variance = 0, slip**2
-        link.residuals[DEPTH] = after[DEPTH] - end_mm - kept * slip
-        link.jacobian[DEPTH, [DEPTH, DELAY, STATE_SIZE + DELAY]] = -kept, -kept * first_speed, last_speed
+        link.residuals[DEPTH] = after[DEPTH] - after[STRETCH] - end_mm - kept * slip
+        link.jacobian[DEPTH, [DEPTH, STRETCH, DELAY]] = -kept, kept, -kept * first_speed
+        link.jacobian[DEPTH, [STATE_SIZE + STRETCH, STATE_SIZE + DELAY]] = -1, last_speed
         link.sd[DEPTH] = math.sqrt(variance + SLIP_AT_REST_MM**2 + (TIME_JITTER_S * last_speed) ** 2)

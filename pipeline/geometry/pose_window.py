@@ -21,7 +21,7 @@ class Normal:
 
     def add(self, columns: Array | slice, jacobian: Array, residuals: Array, weights: Array) -> None:
         weighted = jacobian.T * weights
-        block = (columns, columns) if isinstance(columns, slice) else np.ix_(columns, columns)
+        block = (columns, columns) if isinstance(columns, slice) else (columns[:, None], columns)
         self.information[block] += weighted @ jacobian
         self.gradient[columns] += weighted @ residuals
 

@@ -40,9 +40,7 @@ class Notes:
 
     def no_depth(self, time_s: float) -> None:
         if not self._no_depth:
-            self.warn(
-                f"The depth log does not cover the whole video. Frames with no depth, first at {time_s:.1f} s, were left out."
-            )
+            self.warn(f"Frames that the depth log does not cover, the first at {time_s:.1f} s, were left out.")
         self._no_depth = True
 
     def add(self, fix: Fix) -> None:

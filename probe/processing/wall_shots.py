@@ -77,9 +77,7 @@ class Shots:
         self._look_for_water(time_s, depth_mm)
         submerged = self._water_mm is not None and depth_mm > self._water_mm
         if submerged and not self._lens.water:
-            self._notes.warn(
-                "Under water the lens's calibration in air was used. Add [camera.water] if it has a flat port."
-            )
+            self._notes.warn("The lens's calibration in air was used under water. A flat port needs [camera.water].")
         return (self._water_view if submerged else self.view).picture(image)
 
     def _look_for_water(self, time_s: float, depth_mm: float) -> None:
