@@ -13,13 +13,14 @@ from probe.training.classifier.photographs import UNKNOWN, Labelled, Photographs
 from probe.training.classifier.scenes import any_of, synthetic_scene, viewed
 
 CROP_PX = 192
-BATCH_CROPS = 12
+BATCH_CROPS = 16
 CRACKED_SHARE = 0.02  # of a patch's pixels; a patch with fewer, but some, is ambiguous
 # A scene costs several crops' training to draw, so each is cropped several times before it is replaced.
 SCENES_KEPT = 600
 CROPS_PER_SCENE = 6
 HAIRLINE_SHARE = 0.4
 METU_SHARE = 0.1
+FILMED_HAIRLINE_SHARE = 0.45  # noise and blur erase the faintest, which the net must also learn
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,11 @@ def mixed_crops(rng: Generator, photographs: Photographs) -> Iterator[Labelled]:
     while True:
         choice = rng.random()
         if choice < HAIRLINE_SHARE and photographs.hairlines:
-            crop = viewed(rng, any_of(rng, photographs.hairlines), log_uniform(rng, 0.75, 1.5), CROP_PX)
-            coarseness = rng.uniform(1.1, 2) if rng.random() < 0.25 else 1
-            yield Labelled(filmed(rng, crop.grey, coarseness), crop.mask)
-        elif choice > 1 - METU_SHARE:
+            crop = viewed(rng, any_of(rng, photographs.hairlines), log_uniform(rng, 0.7, 1.45), CROP_PX)
+            if rng.random() < FILMED_HAIRLINE_SHARE:
+                crop = Labelled(filmed(rng, crop.grey, rng.choice([1, rng.uniform(1.1, 2)])), crop.mask)
+            yield crop
+        elif choice > 1 - METU_SHARE and metu:
             crop = viewed(rng, any_of(rng, metu), log_uniform(rng, 0.35, 2), CROP_PX)
             yield Labelled(filmed(rng, crop.grey, 1), crop.mask)
         else:

@@ -26,14 +26,24 @@ CONTRAST_OVER_TEXTURE = 2.5  # a crack fainter than this cannot be seen, and wou
 def add_crack(rng: Generator, wall: Array, thinnest_px: float) -> tuple[Array, Array]:
     """The wall with one crack and its branches, and their mask."""
     width_px = log_uniform(rng, thinnest_px, 14) if rng.random() < 0.8 else log_uniform(rng, 12, 100)
-    planar = rng.random() < 0.3
+    planar = rng.random() < 0.28
     cover, mask = _trace(rng, width_px, planar)
     style = rng.random()
-    if style < 0.1 and width_px > 3:
+    if style < 0.12 and width_px > 2:
         return _bright(rng, wall, cover, width_px), mask
     if style < 0.25 and width_px > 6:
         return _filled(rng, wall, cover, width_px), mask
     return _open(rng, wall, cover, width_px, planar), mask
+
+
+def add_ruled_crack(rng: Generator, wall: Array) -> tuple[Array, Array]:
+    """A plane square to the hole, or along it, is as straight as any joint: only its darkness tells."""
+    angle_rad = rng.integers(2) * np.pi / 2 + rng.normal(0, rng.choice([0.002, 0.03, 0.15]))
+    points = curve(rng, somewhere(rng), angle_rad, 900, 0.1 * rng.random() ** 2, 0.03 * rng.random() ** 2)
+    width_px = log_uniform(rng, 4, 25 if rng.random() < 0.75 else 100)
+    half_px = width_px / 2 * np.exp(0.15 * rng.random() * wobble(rng, len(points), 15))
+    cover = ribbon(points, half_px, half_px)
+    return wall * (1 - rng.uniform(0.6, 0.95) * cover), np.where(cover > 0.3, 255, 0).astype(np.uint8)
 
 
 def _trace(rng: Generator, width_px: float, planar: bool) -> tuple[Array, Array]:
@@ -64,8 +74,8 @@ def _trace(rng: Generator, width_px: float, planar: bool) -> tuple[Array, Array]
 def _open(rng: Generator, wall: Array, cover: Array, width_px: float, planar: bool) -> Array:
     at_its_width = blurred(wall, max(0.7, width_px / 4)) - blurred(wall, 4 + 2 * width_px)
     faintest = CONTRAST_OVER_TEXTURE * float(at_its_width.std() / wall.mean())
-    faintest = max(faintest, 0.5 if planar or width_px > 12 else 0.2)
-    depth = rng.uniform(min(faintest, 0.8), 0.95)
+    faintest = max(faintest, 0.4 if planar or width_px > 12 else 0.25 if width_px > 3 else 0.12)
+    depth = log_uniform(rng, min(faintest, 0.8), 0.95)
     if not planar:
         if rng.random() < 0.4:  # weathering or damp along it
             wall = wall * (1 - rng.uniform(0.1, 0.6) * blurred(cover, width_px * rng.uniform(0.5, 2) + 1))
@@ -76,8 +86,8 @@ def _open(rng: Generator, wall: Array, cover: Array, width_px: float, planar: bo
             reach_px = log_uniform(rng, 2, 14)
             shadow = blurred(shifted(cover, *rng.normal(0, reach_px, 2)), reach_px)
             wall = wall * (1 - rng.uniform(0.2, 0.6) * shadow / max(float(shadow.max()), 1e-3))
-        if rng.random() < 0.25 and width_px < 10:  # closed or choked here and there
-            cover = cover * (0.2 + 0.8 * above(noise(rng, rng.uniform(5, 16)), -0.5, 0.8))
+    if rng.random() < 0.25 and width_px < 20:  # closed or choked here and there
+        cover = cover * (0.2 + 0.8 * above(noise(rng, rng.uniform(5, 16) + width_px), -0.5, 0.8))
     debris = rng.uniform(0, 0.15 if planar else 0.65) * above(noise(rng, 3 + width_px * rng.random()), 0.6, 1.5)
     floor = wall if rng.random() < 0.6 else blurred(wall, 20)
     return blend(wall, floor * (1 - depth * (1 - debris)), cover)
@@ -95,5 +105,5 @@ def _bright(rng: Generator, wall: Array, cover: Array, width_px: float) -> Array
     """Unlike a healed vein, a bright fracture is sharp, stands well out, and has parted here and there."""
     wall = wall * min(1, 0.5 / float(wall.mean()))
     parting = shifted(cover, *rng.normal(0, 1.5 + width_px / 5, 2)) * above(noise(rng, 25), -0.3, 1)
-    filling = rng.uniform(0.8, 1.05) * np.exp(0.08 * noise(rng, 4))
+    filling = min(1.05, wall.mean() * rng.uniform(1.7, 2.6)) * np.exp(0.08 * noise(rng, 4))
     return blend(wall * (1 - rng.uniform(0.2, 0.8) * parting), filling, cover)

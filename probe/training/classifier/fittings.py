@@ -18,6 +18,7 @@ from probe.training.classifier.fields import (
     noise,
     shifted,
     somewhere,
+    wobble,
 )
 
 
@@ -34,15 +35,15 @@ def _lines(distance: Array, spacing_px: float, width_px: float) -> Array:
 def joints(rng: Generator, wall: Array) -> Array:
     """Formwork lines, panel joints and casing seams: ruled, even, and often repeated."""
     angle_rad = _upright(rng)
-    width_px = log_uniform(rng, 0.8, 16)
+    width_px = log_uniform(rng, 0.8, 14)
     for turn_rad in (0, np.pi / 2)[: rng.integers(1, 3)]:
         spacing_px = max(log_uniform(rng, 25, 1200), 5 * width_px)
         distance = along(angle_rad + turn_rad) + rng.uniform(-120, 120)
         if rng.random() < 0.5:  # chipped edges, on a line that still runs true
             distance += rng.uniform(0.1, 0.35) * min(width_px, 5) * noise(rng, rng.uniform(2, 6))
-        depth = rng.uniform(0.1, 0.8 if spacing_px < 130 or width_px < 2.5 else 0.55) * (
-            1 if rng.random() < 0.8 else -0.7
-        )
+        # One wide, black, straight line may well be a fracture, so no joint is drawn like that.
+        deepest = 0.8 if spacing_px < 110 or width_px < 4 else 0.5
+        depth = rng.uniform(0.1, deepest) * (1 if rng.random() < 0.8 else -0.7)
         patchy = np.clip(1 + rng.uniform(0, 0.5) * noise(rng, log_uniform(rng, 3, 50)), 0, 1.2)
         if rng.random() < 0.4:  # dirt gathers along it
             grime = blurred(_lines(distance, spacing_px, 3 * width_px + 3), 2.5) * (1 + 0.6 * noise(rng, 3))
@@ -85,7 +86,7 @@ def hardware(rng: Generator, wall: Array) -> Array:
     """Plates, frames, pipes and openings: plain shapes, one over another, each with its shadow."""
     turn_deg, light = np.degrees(_upright(rng)), rng.normal(0, 2.5, 2)
     for _ in range(rng.integers(1, 6)):
-        box = (tuple(somewhere(rng)), (log_uniform(rng, 8, 200), log_uniform(rng, 30, 900)), turn_deg)
+        box = (tuple(somewhere(rng)), (log_uniform(rng, 12, 200), log_uniform(rng, 30, 900)), turn_deg)
         shape = np.zeros(SHAPE, np.uint8)
         if rng.random() < 0.25:
             diameter_px = log_uniform(rng, 15, 200)
@@ -95,10 +96,21 @@ def hardware(rng: Generator, wall: Array) -> Array:
             cv2.fillConvexPoly(shape, corners.astype(np.int32), 255, cv2.LINE_AA)
         cover = shape.astype(np.float32) / 255
         wall = wall * (1 - rng.uniform(0, 0.7) * blurred(shifted(cover, *light), log_uniform(rng, 0.6, 6)))
-        face = wall * log_uniform(rng, 0.6, 2) if rng.random() < 0.4 else rng.uniform(0.15, 1)
+        face = wall * log_uniform(rng, 0.6, 2) if rng.random() < 0.4 else min(1, wall.mean() * rng.uniform(0.55, 2.5))
         wall = blend(wall, face, cover)
         turn_deg += 90 * rng.integers(2)
     return wall
+
+
+def scrawl(rng: Generator, wall: Array) -> Array:
+    """Sprayed or drawn strokes, which loop as no fracture does."""
+    count, turning = int(rng.integers(40, 250)), rng.uniform(0.04, 0.15)
+    heading = rng.uniform(0, 2 * np.pi) + np.cumsum(turning * (either_sign(rng) + wobble(rng, count, 12)))
+    points = somewhere(rng) + 2 * np.cumsum(np.c_[np.cos(heading), np.sin(heading)], axis=0)
+    width_px = int(log_uniform(rng, 2, 14))
+    paint = cv2.polylines(np.zeros(SHAPE, np.uint8), [points.astype(np.int32)], False, 255, width_px, cv2.LINE_AA)
+    cover = blurred(paint.astype(np.float32) / 255, 0.6 + width_px * rng.uniform(0, 0.3))
+    return np.asarray(wall * (1 - rng.uniform(0.2, 0.7) * cover))
 
 
 def writing(rng: Generator, wall: Array) -> Array:

@@ -9,6 +9,7 @@ from probe.training.classifier.fields import (
     SCENE_PX,
     SHAPE,
     above,
+    along,
     blend,
     blurred,
     curve,
@@ -41,7 +42,7 @@ def glare(rng: Generator, wall: Array) -> Array:
 def pits(rng: Generator, wall: Array) -> Array:
     """Vugs, blowholes and bolt holes, with a lit rim."""
     holes = np.zeros(SHAPE, np.uint8)
-    largest_px = log_uniform(rng, 2, 30)
+    largest_px = log_uniform(rng, 2, 70)
     for _ in range(int(log_uniform(rng, 1, 300 / largest_px))):
         axes = largest_px * rng.uniform(0.25, 1) * np.array([1, rng.uniform(0.35, 1)])
         corners = rng.uniform(0, SCENE_PX, 2) + rng.normal(0, 0.5, (12, 2)) * axes @ _turn(rng)
@@ -71,6 +72,19 @@ def runs(rng: Generator, wall: Array) -> Array:
     """Water and dirt that ran down the wall: soft, straight and fading."""
     field = noise(rng, log_uniform(rng, 4, 25), rng.uniform(12, 50)) + 0.2 * noise(rng, 3, 2)
     return np.asarray(wall * (1 - rng.uniform(0.15, 0.6) * above(field, rng.uniform(1, 2), rng.uniform(1, 2))))
+
+
+def scoring(rng: Generator, wall: Array) -> Array:
+    """The spiral grooves of a drill bit: soft, shaded on one flank, and one after another."""
+    spacing_px = log_uniform(rng, 12, 110)
+    across = along(rng.uniform(0, np.pi)) + rng.uniform(5, 45) * noise(rng, rng.uniform(200, 400))
+    across += rng.uniform(0, 1.5) * noise(rng, log_uniform(rng, 6, 30))
+    turns = across / spacing_px
+    phase = (turns + 0.15 * np.sin(turns * rng.uniform(1, 3))) % 1
+    groove = blurred(phase ** rng.uniform(1.5, 5), 0.7 + spacing_px * rng.uniform(0.01, 0.06))
+    depth = rng.uniform(0.2, 0.6) * np.clip(1 + 0.4 * noise(rng, rng.uniform(40, 200)), 0, 1.3)
+    crest = rng.uniform(0, 0.4) * blurred((1 - phase) ** 3, 1 + spacing_px / 20)
+    return np.asarray(wall * (1 - depth * groove + crest))
 
 
 def stitching(rng: Generator, wall: Array) -> Array:

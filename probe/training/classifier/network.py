@@ -18,6 +18,7 @@ BRIGHTNESS_FILTERS = 2
 WIDTHS = (32, 48, 64, 64)  # at 1/4, 1/8, 1/16 and 1/32 of the image's size
 MASK_STRIDE = 2  # the pixel logits come at half size
 INPUT_GAIN = 8  # brings a wall's usual contrast to about 1
+WEIGHTS_FILE = "classifier.npz"  # the float weights, from which `probe train` starts
 PATCH_LOGITS = "patch_logits"
 
 

@@ -10,18 +10,21 @@ from pipeline.records import Array
 from probe.sim.rock import Rock
 from probe.training.classifier import fittings, marks
 from probe.training.classifier.camera import filmed
-from probe.training.classifier.cracks import add_crack
+from probe.training.classifier.cracks import add_crack, add_ruled_crack
 from probe.training.classifier.fields import SCENE_PX, SHAPE, blurred, log_uniform, noise
 from probe.training.classifier.photographs import Labelled, Photographs
 from probe.training.classifier.surfaces import texture
 
 # Laid over a photographed crack, any other mark would hide it or move it from under its label.
 SEE_THROUGH_MARKS = (marks.stains, marks.pits, marks.veins, marks.runs, fittings.joints, fittings.joints)
-MARKS = (
-    *SEE_THROUGH_MARKS,
-    *(marks.stains, marks.pits, marks.mud, marks.glare, marks.stitching),
-    *(fittings.joints, fittings.courses, fittings.courses, fittings.edges, fittings.hardware, fittings.writing),
+# A coarse camera means a borehole, where a blurred straight line is far likelier a fracture than a joint.
+ROCK_MARKS = (
+    *(marks.stains, marks.pits, marks.veins, marks.runs, marks.mud, marks.glare),
+    *(marks.scoring, marks.scoring, marks.stitching, fittings.edges),
 )
+FITTINGS = (*(fittings.joints,) * 6, *(fittings.courses, fittings.hardware) * 2, fittings.writing, fittings.scrawl)
+MARKS = (*ROCK_MARKS, marks.stains, marks.pits, *FITTINGS)
+BOREHOLE_COARSENESS = 2
 
 
 def any_of(rng: Generator, pictures: Sequence[Labelled]) -> Labelled:
@@ -50,14 +53,20 @@ def synthetic_scene(rng: Generator, photographs: Photographs) -> Labelled:
     """A wall with marks and perhaps cracks, often through a coarse camera."""
     coarseness = log_uniform(rng, 1.2, 5.5) if rng.random() < 0.35 else 1
     wall, mask = _background(rng, photographs, coarseness)
-    kinds = SEE_THROUGH_MARKS if mask.any() else MARKS
-    for _ in range(rng.integers(1, 3) if mask.any() else rng.integers(4)):
-        wall = kinds[rng.integers(len(kinds))](rng, wall)
+    kinds = SEE_THROUGH_MARKS if mask.any() else ROCK_MARKS if coarseness > BOREHOLE_COARSENESS else MARKS
+    count = rng.integers(1, 3) if mask.any() else rng.choice(4, p=(0.15, 0.35, 0.3, 0.2))
+    drawn = [kinds[index] for index in rng.integers(len(kinds), size=count)]
+    for mark in drawn:
+        wall = mark(rng, wall)
+    built = coarseness == 1 and (mask.any() or any(mark in FITTINGS for mark in drawn))
     wall = np.clip(wall, 0.01, 1)
     lit = blurred(wall, 6) > 0.07
-    for _ in range(rng.choice(3, p=(0.3, 0.55, 0.15))):
-        if rng.random() < 0.25:
+    for _ in range(rng.choice(3, p=(0.35, 0.52, 0.13))):
+        choice = rng.random()
+        if choice < 0.22 and photographs.wide:
             wall, crack = _transplant(rng, wall, photographs, coarseness)
+        elif choice > 0.88 and not built:
+            wall, crack = add_ruled_crack(rng, wall)
         else:
             wall, crack = add_crack(rng, wall, thinnest_px=max(1, 0.8 * coarseness))
         mask |= crack * lit
@@ -70,7 +79,7 @@ def _background(rng: Generator, photographs: Photographs, coarseness: float) -> 
     if choice < 0.2 and photographs.hairlines:
         photo = viewed(rng, any_of(rng, photographs.hairlines), coarseness * rng.uniform(0.8, 1.3), SCENE_PX)
         return photo.grey.astype(np.float32) / 255, photo.mask
-    if choice < 0.45:
+    if choice < 0.45 and photographs.clear:
         grey = viewed(rng, any_of(rng, photographs.clear), log_uniform(rng, 0.5, 1.6), SCENE_PX).grey
         factor = (grey.astype(np.float32) / float(grey.mean())) ** rng.uniform(1, 3)
         if rng.random() < 0.4:

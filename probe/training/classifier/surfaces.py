@@ -51,7 +51,7 @@ def layered(rng: Generator) -> Array:
     """Foliation, bedding or drill scoring: many bands that bend together and fade in and out."""
     across = along(rng.uniform(0, np.pi)) + log_uniform(rng, 1, 35) * noise(rng, rng.uniform(120, 400))
     across += rng.uniform(0, 2) * noise(rng, log_uniform(rng, 8, 40))
-    spacing_px = log_uniform(rng, 2, 30)
+    spacing_px = log_uniform(rng, 2, 55)
     place = np.arange(4 * SCENE_PX) / spacing_px
     if rng.random() < 0.5:
         profile = np.interp(place, np.arange(len(place)), rng.standard_normal(len(place)))
@@ -59,8 +59,8 @@ def layered(rng: Generator) -> Array:
         turns = place / 2 + 0.3 * np.sin(place * rng.uniform(0.2, 1))
         profile = 3 * either_sign(rng) * ((turns % 1) ** rng.uniform(1, 2.5) - 0.4)
     bands = profile.astype(np.float32).take((across + 2 * SCENE_PX).astype(np.int32), mode="wrap")
-    strength = log_uniform(rng, 0.03, 0.2) * np.clip(1 + 0.5 * noise(rng, log_uniform(rng, 15, 120)), 0, 1.6)
-    return np.exp(strength * blurred(bands, rng.uniform(0.6, 1.5)))
+    strength = log_uniform(rng, 0.04, 0.22) * np.clip(1 + 0.5 * noise(rng, log_uniform(rng, 15, 120)), 0, 1.6)
+    return np.exp(strength * blurred(bands, rng.uniform(0.6, 1.5 + spacing_px / 10)))
 
 
 def streaked(rng: Generator) -> Array:
