@@ -1,0 +1,18 @@
+"""`probe view`: open finished runs in the page."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run, or a folder of runs")
+    parser.add_argument("--port", type=int, default=0, metavar="N", help="port to listen on (default: any free one)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+
+
+def run(args: argparse.Namespace) -> int:
+    from probe.web.viewer import view
+
+    view(args.runs, args.port, open_browser=sys.stdout.isatty() and not args.no_browser)
+    return 0

@@ -1,0 +1,1 @@
+"""The JSON API, one router a topic. docs/api.md describes it."""

@@ -1,0 +1,232 @@
+"""The rig: its status, the stop, and the steps of a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from pydantic import Field
+
+from probe.bench.check import Check
+from probe.bench.doctor import examine
+from probe.config.rig import load_config
+from probe.config.section import Section
+from probe.control.client import Client
+from probe.control.protocol import Direction, MarkKind, RodStep, Status
+from probe.web.api.bodies import Note, amended_sheet
+from probe.web.library import folder_stem, unused_folder
+from probe.web.rig import Rig, in_own_thread
+from probe.web.security.guard import client_of
+from probe.web.site import NamedRun, ThisSite
+
+STOP_REASON = "STOP was pressed."
+NO_CONTROLLER = "The controller is not answering. If this lasts, switch the box off and on."
+Report = dict[str, Any]
+Press = Annotated[str, Field(min_length=1, max_length=64)]
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A signed-in client at the rig."""
+
+    rig: Rig
+    client: str
+
+    def report(self, status: Status | None) -> Report:
+        report: Report = {"mode": "field", "in_control": self.rig.seat.holder(self.client), "problem": None}
+        if status is None:
+            return report | {"activity": "offline", "problem": self.rig.supervisor.problem or NO_CONTROLLER}
+        run = status["run"] and {**status["run"], "name": Path(status["run"]["path"]).name}
+        return report | {name: value for name, value in status.items() if name != "pilot"} | {"run": run}
+
+    async def ask(self, send: Callable[[Client], Status]) -> Report:
+        """For what any client may do."""
+        return self.report(await self.rig.command(send))
+
+    async def order(self, send: Callable[[Client], Status]) -> Report:
+        """For what only the client in control may do."""
+        self.rig.seat.claim(self.client)
+        return await self.ask(send)
+
+
+async def _caller(site: ThisSite, request: Request) -> Caller:
+    assert site.rig
+    return Caller(site.rig, client_of(request))
+
+
+ThisCaller = Annotated[Caller, Depends(_caller)]
+
+
+class Zero(Section):
+    depth_m: float | None = None
+
+
+class Bearing(Section):
+    bearing_deg: float | None = Field(default=None, ge=0, le=360)
+
+
+class Travel(Section):
+    to_m: float
+
+
+class Start(Travel):
+    speed_m_min: float | None = None
+
+
+class Release(Section):
+    press: Press
+
+
+class Jog(Release):
+    direction: Direction
+
+
+class RodChange(Section):
+    step: RodStep
+    rod_m: float | None = None
+
+
+class Mark(Section):
+    kind: MarkKind
+    text: Note = ""
+
+
+class Close(Section):
+    reason: Note = ""
+
+
+@router.get("/status")
+async def status(caller: ThisCaller) -> Report:
+    return caller.report(await caller.rig.status.get())
+
+
+@router.post("/heartbeat")
+async def heartbeat(caller: ThisCaller) -> Report:
+    return caller.report(await caller.rig.heartbeat(caller.client))
+
+
+@router.get("/camera.jpg")
+async def camera(caller: ThisCaller) -> Response:
+    jpeg = await caller.rig.preview.get()
+    return Response(jpeg, media_type="image/jpeg") if jpeg else Response(status_code=HTTPStatus.NO_CONTENT)
+
+
+@router.post("/stop")
+async def stop(caller: ThisCaller) -> Report:
+    return caller.report(await caller.rig.stop(STOP_REASON))
+
+
+@router.post("/pause")
+async def pause(caller: ThisCaller) -> Report:
+    return await caller.ask(Client.pause)
+
+
+@router.post("/mark")
+async def mark(body: Mark, caller: ThisCaller) -> Report:
+    return await caller.ask(lambda rig: rig.mark(body.kind, body.text))
+
+
+@router.post("/control")
+async def take_control(caller: ThisCaller) -> Report:
+    """Motion that another client began does not carry over."""
+    caller.rig.seat.take(caller.client)
+    return await caller.ask(Client.pause)
+
+
+@router.post("/reset")
+async def reset(caller: ThisCaller) -> Report:
+    return await caller.order(Client.reset)
+
+
+@router.post("/home")
+async def home(caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.home(caller.client))
+
+
+@router.post("/reference")
+async def reference(caller: ThisCaller) -> Report:
+    return await caller.order(Client.reference)
+
+
+@router.get("/rig")
+async def rig_settings(caller: ThisCaller) -> dict[str, Any]:
+    """What the rig can do, and the job sheet that a new run starts from."""
+    config = await in_own_thread(lambda: load_config(caller.rig.config_path))
+    return {
+        "hole": config.hole,
+        "speed_m_min": config.control.speed_m_min,
+        "rods": bool(config.lift and config.lift.stroke_mm),
+        "home_switch": bool(config.lift and config.lift.home_input),
+    }
+
+
+@router.get("/checks")
+async def checks(caller: ThisCaller) -> list[Check]:
+    """What `probe doctor` says. With no controller it would take the devices itself, so it is then refused."""
+    await caller.rig.command(Client.status)
+    return await in_own_thread(lambda: list(examine(load_config(caller.rig.config_path))))
+
+
+@router.post("/runs")
+async def open_run(changes: dict[str, Any], site: ThisSite, caller: ThisCaller) -> Report:
+    hole = await in_own_thread(lambda: amended_sheet(load_config(caller.rig.config_path).hole, changes))
+    folder = unused_folder(site.library.places[0], folder_stem(hole.id))
+    return await caller.order(lambda rig: rig.open_run(folder, hole.model_dump(mode="json")))
+
+
+@router.post("/runs/{name}/reopen")
+async def reopen_run(run: NamedRun, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.reopen_run(run.path))
+
+
+@router.post("/zero")
+async def zero(body: Zero, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.zero(body.depth_m))
+
+
+@router.post("/bearing")
+async def bearing(body: Bearing, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.bearing(body.bearing_deg))
+
+
+@router.post("/start")
+async def start(body: Start, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.start(caller.client, body.to_m, body.speed_m_min))
+
+
+@router.post("/travel")
+async def travel(body: Travel, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.travel(caller.client, body.to_m))
+
+
+@router.post("/resume")
+async def resume(caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.resume(caller.client))
+
+
+@router.post("/jog")
+async def jog(body: Jog, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.jog(body.direction, body.press))
+
+
+@router.post("/release")
+async def release(body: Release, caller: ThisCaller) -> Report:
+    return await caller.ask(lambda rig: rig.release(body.press))
+
+
+@router.post("/rod-change")
+async def rod_change(body: RodChange, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.rod_change(caller.client, body.step, body.rod_m))
+
+
+@router.post("/closing-check")
+async def closing_check(body: Bearing, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.closing_check(body.bearing_deg))
+
+
+@router.post("/close")
+async def close_run(body: Close, caller: ThisCaller) -> Report:
+    return await caller.order(lambda rig: rig.close_run(body.reason))

@@ -1,0 +1,144 @@
+"""The list of runs, and each run's job sheet and summary."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from pipeline.errors import UnusableInputError
+from probe.config.job import Hole
+from probe.errors import InputError, ProbeError
+from probe.findings.findings import Findings
+from probe.findings.sheet import reported_bearing, reported_north, surveyed_path
+from probe.store.capture import Capture
+from probe.store.files import replacing
+from probe.store.results import Results, has_results
+from probe.store.run import Run
+from probe.web.api.bodies import amended_sheet
+from probe.web.api.replies import measured
+from probe.web.security.guard import client_of
+from probe.web.site import NamedRun, ThisSite
+from probe.web.snapshots import reviewed_findings
+
+SURVEY_FILE = "survey.csv"
+State = Literal["open", "interrupted", "empty", "processing", "finished"]
+router = APIRouter()
+
+
+@router.get("/runs")
+async def list_runs(site: ThisSite) -> list[dict[str, Any]]:
+    """Newest first."""
+    open_run = await site.open_run()
+    runs = await run_in_threadpool(lambda: [_entry(*item, open_run) for item in site.library.folders().items()])
+    return sorted(runs, key=lambda run: run.get("opened_utc") or "", reverse=True)
+
+
+@router.get("/runs/{name}")
+async def one_run(name: str, run: NamedRun, site: ThisSite) -> dict[str, Any]:
+    return await run_in_threadpool(_entry, name, run.path, await site.open_run())
+
+
+@router.patch("/runs/{name}/sheet")
+async def correct_sheet(changes: dict[str, Any], run: NamedRun, site: ThisSite, request: Request) -> Hole:
+    hole = await run_in_threadpool(amended_sheet, run.job.hole, changes)
+    if site.rig and run.path == await site.open_run():  # the controller is then the sheet's one writer
+        site.rig.seat.claim(client_of(request))
+        await site.rig.command(lambda rig: rig.amend_sheet(hole.model_dump(mode="json")))
+    else:
+        await run_in_threadpool(run.save_job, run.job.model_copy(update={"hole": hole}))
+    return hole
+
+
+@router.put("/runs/{name}/survey")
+def upload_survey(table: Annotated[bytes, Body(media_type="text/csv")], run: NamedRun) -> Hole:
+    """A deviation survey, which then gives the hole's path."""
+    if not Capture(run).closed:
+        raise InputError("Close the run first, then add its survey.")
+    with tempfile.TemporaryDirectory() as scratch:
+        trial = Path(scratch) / SURVEY_FILE
+        trial.write_bytes(table)
+        try:
+            surveyed_path(run.job.hole, trial)
+        except InputError as error:
+            raise InputError(str(error).replace(str(trial), "the survey")) from error
+    with replacing(run.path / SURVEY_FILE) as survey:
+        survey.write_bytes(table)
+    hole = run.job.hole.model_copy(update={"survey": SURVEY_FILE})
+    run.save_job(run.job.model_copy(update={"hole": hole}))
+    return hole
+
+
+@router.get("/runs/{name}/bearing")
+def corrected_bearing(bearing_deg: float, run: NamedRun) -> Response:
+    """A bearing as it will be reported, to be seen before it is recorded."""
+    hole = run.job.hole
+    return measured({"bearing_deg": reported_bearing(hole, bearing_deg), "north": reported_north(hole)})
+
+
+@router.get("/runs/{name}/summary")
+def summary(run: NamedRun) -> Response:
+    findings = reviewed_findings(run)
+    where = findings.georeference
+    return measured(
+        {
+            "top_m": findings.top_m,
+            "bottom_m": findings.bottom_m,
+            "unseen": findings.unseen,
+            "reference": where.reference,
+            "reference_source": where.reference_source,
+            "north": where.north,
+            "depth_misclosure_m": where.depth_misclosure_m,
+            "heading_misclosure_deg": where.heading_misclosure_deg,
+            "planes": len(findings.planes),
+            "cracks": len(findings.cracks),
+            "quality": findings.quality(),
+            "sets": [
+                {
+                    "name": findings.set_names[findings.breaks[joints.members[0]].id],
+                    "dip_deg": joints.mean.dip_deg,
+                    "dip_direction_deg": joints.mean.direction_deg,
+                    "planes": len(joints.members),
+                }
+                for joints in findings.sets
+            ],
+            "shmax_deg": _shmax_deg(findings),
+            "warnings": findings.warnings,
+        }
+    )
+
+
+def _shmax_deg(findings: Findings) -> float | None:
+    try:
+        return findings.stress().shmax_deg
+    except UnusableInputError:
+        return None
+
+
+def _entry(name: str, folder: Path, open_run: Path | None) -> dict[str, Any]:
+    """One damaged run must not hide the others."""
+    try:
+        run = Run.open(folder)
+        opened = Capture(run).events("opened")
+        results = Results.open(run) if has_results(run) else None
+        return {
+            "name": name,
+            "state": _state(run, results, open_run),
+            "hole": run.job.hole,
+            "opened_utc": opened[0].data.get("utc") if opened else None,
+            "length_m": len(results.rows) * results.grid.m_per_row if results else 0,
+        }
+    except (ProbeError, OSError) as error:
+        return {"name": name, "state": "damaged", "problem": str(error)}
+
+
+def _state(run: Run, results: Results | None, open_run: Path | None) -> State:
+    if run.path == open_run:
+        return "open"
+    capture = Capture(run)
+    if not capture.closed:
+        return "interrupted"
+    if results and results.finished:
+        return "finished"
+    return "processing" if capture.video or capture.wall_image or capture.frames(limit=1) else "empty"

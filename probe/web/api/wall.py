@@ -1,0 +1,77 @@
+"""The oriented wall: its extent, its tiles and its shape in the world."""
+
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Path, Query, Response
+
+from probe.config.job import MAX_HOLE_M
+from probe.findings.findings import Findings
+from probe.store.capture import Capture
+from probe.store.results import MAX_LEVEL, has_results
+from probe.web.api.replies import measured
+from probe.web.pictures import TILE_ROWS, wall_tile
+from probe.web.site import NamedRun
+from probe.web.snapshots import wall_findings, wall_version
+
+MAX_TILE_INDEX = 10**7
+SHAPE_STATIONS = 201
+Depth = Annotated[float, Query(ge=-MAX_HOLE_M, le=2 * MAX_HOLE_M)]
+router = APIRouter()
+
+
+@router.get("/runs/{name}/wall")
+def wall(run: NamedRun) -> Response:
+    """Null until the processor has made some wall."""
+    findings = wall_findings(run) if has_results(run) else None
+    if findings is None or not (rows := findings.results.rows):
+        return measured(None)
+    grid, finished = findings.wall.grid, findings.results.finished
+    stored_m = findings.georeference.depth_m(np.array([rows.start, rows.stop]) * grid.m_per_row)
+    top_m, bottom_m = (findings.top_m, findings.bottom_m) if finished else stored_m
+    return measured(
+        {
+            "version": wall_version(run),
+            "finished": finished,
+            "behind_s": 0 if finished else _behind_s(findings),
+            "top_m": top_m,
+            "bottom_m": bottom_m,
+            "reference": findings.georeference.reference,
+            "diameter_mm": grid.diameter_mm,
+            "mm_per_px": grid.mm_per_px,
+            "width_px": grid.width_px,
+            "tile_rows": TILE_ROWS,
+            "max_level": MAX_LEVEL,
+            "marks": findings.marks,
+        }
+    )
+
+
+@router.get("/runs/{name}/tiles/{level}/{index}.jpg")
+def tile(
+    run: NamedRun,
+    level: Annotated[int, Path(ge=0, le=MAX_LEVEL)],
+    index: Annotated[int, Path(ge=-MAX_TILE_INDEX, le=MAX_TILE_INDEX)],
+    marked: bool = False,
+    version: str = "",
+) -> Response:
+    """Given the wall's `version`, a finished tile may be kept by the browser."""
+    findings = wall_findings(run)
+    lasting = findings.results.finished and version == wall_version(run)
+    headers = {"Cache-Control": "private, max-age=86400", "Vary": "Authorization"} if lasting else None
+    return Response(wall_tile(findings.wall, level, index, marked), media_type="image/jpeg", headers=headers)
+
+
+@router.get("/runs/{name}/shape")
+def shape(run: NamedRun, top_m: Depth, bottom_m: Depth) -> Response:
+    """The axis, and the vectors from it to the wall at 0° and 90°: east, north and up, in metres from the collar."""
+    where = wall_findings(run).georeference
+    depth_m = np.linspace(top_m, bottom_m, SHAPE_STATIONS)
+    axis = where.path.position(depth_m)
+    to_0, to_90 = (where.from_collar_m(depth_m, np.full_like(depth_m, angle)) - axis for angle in (0, 90))
+    return measured({"oriented": bool(where.oriented), "depth_m": depth_m, "axis": axis, "to_0": to_0, "to_90": to_90})
+
+
+def _behind_s(findings: Findings) -> float | None:
+    recorded_s, processed_s = Capture(findings.run).last_time_s, findings.results.notes.get("time_s")
+    return None if recorded_s is None or processed_s is None else max(0.0, float(recorded_s - processed_s))

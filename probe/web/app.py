@@ -1,0 +1,84 @@
+"""Put the guard, the routes and the page's files together."""
+
+import importlib.metadata
+import importlib.util
+from collections.abc import Sequence
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from drivers.errors import DeviceError
+from pipeline.errors import UnusableInputError
+from probe.errors import InputError, ProbeError
+from probe.web.api import downloads, review, runs, wall
+from probe.web.library import NotFoundError
+from probe.web.security.guard import Guard
+from probe.web.site import Site
+
+STATIC_DIR = Path(__file__).parent / "static"
+COMMON_ROUTERS = (runs.router, wall.router, review.router, downloads.router)
+UPLOAD_LIMITS: dict[str, int] = {}
+# Leaflet, three.js, Vue and the fonts are read from the NiceGUI package, which is never imported.
+BROWSER_LIBRARIES = {"leaflet": "elements/leaflet/dist", "three": "elements/scene/dist", "nicegui": "static"}
+ERROR_STATUSES: dict[type[Exception], HTTPStatus] = {
+    NotFoundError: HTTPStatus.NOT_FOUND,
+    InputError: HTTPStatus.BAD_REQUEST,
+    UnusableInputError: HTTPStatus.BAD_REQUEST,
+    ProbeError: HTTPStatus.CONFLICT,
+    DeviceError: HTTPStatus.SERVICE_UNAVAILABLE,
+    OSError: HTTPStatus.INTERNAL_SERVER_ERROR,
+}
+
+
+def create_app(site: Site, routers: Sequence[APIRouter]) -> FastAPI:
+    app = FastAPI(
+        title="Borehole probe",
+        version=importlib.metadata.version("borehole-probe"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # the interactive pages load from a CDN
+        redoc_url=None,
+    )
+    app.state.site = site
+    for router in (*routers, *COMMON_ROUTERS):
+        app.include_router(router, prefix="/api")
+    _add_page(app)
+    for error, status in ERROR_STATUSES.items():
+        app.add_exception_handler(error, partial(_explain, status))
+    app.add_exception_handler(RequestValidationError, _explain_invalid)
+    app.add_middleware(
+        Guard,
+        secret=site.secret,
+        tickets=site.tickets,
+        allowed_hosts=site.settings.allowed_hosts,
+        upload_limits=UPLOAD_LIMITS,
+    )
+    return app
+
+
+def _add_page(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(STATIC_DIR / "index.html")
+
+    app.mount("/static", StaticFiles(directory=STATIC_DIR))
+    package = importlib.util.find_spec("nicegui")
+    assert package and package.origin
+    for name, folder in BROWSER_LIBRARIES.items():
+        app.mount(f"/lib/{name}", StaticFiles(directory=Path(package.origin).parent / folder))
+
+
+async def _explain(status: HTTPStatus, _: Request, error: Exception) -> JSONResponse:
+    message = str(error)
+    return JSONResponse({"detail": message[:1].upper() + message[1:]}, status)
+
+
+async def _explain_invalid(_: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    first = error.errors()[0]
+    where = next((part for part in reversed(first["loc"]) if isinstance(part, str)), "request")
+    return JSONResponse({"detail": f"{where}: {first['msg']}."}, HTTPStatus.BAD_REQUEST)

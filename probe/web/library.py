@@ -1,0 +1,51 @@
+"""The runs that the page may see. A name is only ever looked up in a listing, so it cannot reach outside."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from probe.errors import ProbeError
+from probe.store.run import JOB_FILE, Run
+
+MAX_STEM_CHARS = 40
+
+
+class NotFoundError(ProbeError):
+    """There is nothing by that name."""
+
+
+class Library:
+    """Each of `places` is a run, or a folder of runs."""
+
+    def __init__(self, places: Sequence[Path]) -> None:
+        self.places = [place.resolve() for place in places]
+
+    def folders(self) -> dict[str, Path]:
+        found: dict[str, Path] = {}
+        for place in self.places:
+            for folder in [place] if _is_run(place) else sorted(filter(_is_run, place.glob("*"))):
+                names = (folder.name if n == 1 else f"{folder.name} ({n})" for n in itertools.count(1))
+                found[next(name for name in names if name not in found)] = folder
+        return found
+
+    def open(self, name: str) -> Run:
+        folder = self.folders().get(name)
+        if folder is None:
+            raise NotFoundError("There is no such run. Choose one from the list.")
+        return Run.open(folder)
+
+
+def unused_folder(parent: Path, stem: str) -> Path:
+    """`stem`, then `stem-2` and so on."""
+    paths = (parent / (stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def folder_stem(hole_id: str) -> str:
+    """A name that is safe on any disk, FAT32 included. The hole's own name stays in its job sheet."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", hole_id)[:MAX_STEM_CHARS].strip("-") or "hole"
+
+
+def _is_run(folder: Path) -> bool:
+    return not folder.is_symlink() and (folder / JOB_FILE).is_file()

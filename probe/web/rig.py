@@ -1,0 +1,85 @@
+"""The controller as the web server sees it: shared by many pages, and sometimes absent."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import anyio
+
+from probe.control.client import Client
+from probe.control.protocol import NoControllerError, Status
+from probe.web.pictures import camera_preview
+from probe.web.security.pilot import PilotSeat
+from probe.web.supervisor import Supervisor
+
+STOP_ANSWER_S = 0.2
+READING_ANSWER_S = 1.0
+STATUS_FRESH_S = 0.1
+PREVIEW_FRESH_S = 0.2
+Value = TypeVar("Value")
+
+
+async def in_own_thread(call: Callable[[], Value]) -> Value:
+    """Never wait for the shared pool, which may be full of tiles."""
+    return await anyio.to_thread.run_sync(call, limiter=anyio.CapacityLimiter(1))
+
+
+class Shared(Generic[Value]):
+    """One reading serves every page that asks while it is fresh, so ten pages cost the controller as much as one."""
+
+    def __init__(self, read: Callable[[], Value], fresh_s: float) -> None:
+        self._read = read
+        self._fresh_s = fresh_s
+        self._reading: asyncio.Future[Value] | None = None
+        self._asked_s = 0.0
+
+    def get(self) -> Awaitable[Value]:
+        if self._reading is None or (self._reading.done() and time.monotonic() - self._asked_s > self._fresh_s):
+            self._reading, self._asked_s = asyncio.ensure_future(in_own_thread(self._read)), time.monotonic()
+        return asyncio.shield(self._reading)
+
+    def forget(self) -> None:
+        self._reading = None
+
+
+class Rig:
+    def __init__(self, config_path: Path, state_dir: Path, heartbeat_s: float) -> None:
+        self.config_path = config_path
+        self.supervisor = Supervisor(config_path)
+        self.seat = PilotSeat(heartbeat_s)
+        self._commands = Client(state_dir)
+        self._readings = Client(state_dir, READING_ANSWER_S)
+        self._stops = Client(state_dir, STOP_ANSWER_S)
+        self.status = Shared(lambda: _if_answered(self._readings.status), STATUS_FRESH_S)
+        self.preview = Shared(lambda: camera_preview(_if_answered(self._readings.frame) or b""), PREVIEW_FRESH_S)
+
+    async def command(self, send: Callable[[Client], Status]) -> Status:
+        try:
+            return await in_own_thread(lambda: send(self._commands))
+        finally:
+            self.status.forget()
+
+    async def heartbeat(self, client: str) -> Status | None:
+        if self.seat.keep(client):
+            return await in_own_thread(lambda: _if_answered(lambda: self._readings.heartbeat(client)))
+        return await self.status.get()
+
+    async def stop(self, reason: str) -> Status | None:
+        status = await in_own_thread(lambda: _if_answered(lambda: self._stops.stop(reason)))
+        if status is None:
+            await in_own_thread(lambda: self.supervisor.halt(reason))
+        self.status.forget()
+        return status
+
+    async def open_run(self) -> Path | None:
+        status = await self.status.get()
+        return Path(status["run"]["path"]) if status and status["run"] else None
+
+
+def _if_answered(ask: Callable[[], Value]) -> Value | None:
+    try:
+        return ask()
+    except NoControllerError:
+        return None

@@ -1,0 +1,1 @@
+"""Who may ask the server for what. The page moves a motor."""

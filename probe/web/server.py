@@ -1,0 +1,68 @@
+"""Listen, print the way in, and serve until told to end."""
+
+import asyncio
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+import anyio
+import segno
+import uvicorn
+from fastapi import FastAPI
+
+from probe.errors import InputError
+from probe.web.security.secret import sign_in_link
+
+EVERY_ADDRESS = "0.0.0.0"
+# Few busy threads, which give way to each other quickly, keep a stop prompt while tiles are being cut.
+WORKER_THREADS = 3
+THREAD_TURN_S = 0.001
+LAST_REQUESTS_S = 1
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error}. Choose another with --port.") from error
+
+
+def origin_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if host == EVERY_ADDRESS:
+        host = f"{socket.gethostname()}.local"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def print_link(listener: socket.socket, secret: str) -> str:
+    link = sign_in_link(origin_of(listener), secret)
+    if sys.stdout.isatty() and not listener.getsockname()[0].startswith("127."):
+        segno.make(link).terminal(compact=True)
+    print(f"Open {link}", flush=True)
+    return link
+
+
+def run_server(app: FastAPI, listener: socket.socket) -> None:
+    """Returns after Ctrl-C or SIGTERM."""
+    settings = uvicorn.Config(
+        app,
+        http="h11",  # it limits the size of headers
+        ws="none",
+        lifespan="off",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,  # or a guesser could name its own address
+        server_header=False,
+        timeout_graceful_shutdown=LAST_REQUESTS_S,
+    )
+
+    async def serve() -> None:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = WORKER_THREADS
+        await uvicorn.Server(settings).serve([listener])
+
+    sys.setswitchinterval(THREAD_TURN_S)
+    # uvicorn raises the signal again once it has ended, and our callers must still clean up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        asyncio.run(serve())

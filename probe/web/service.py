@@ -1,0 +1,58 @@
+"""`probe serve`: the page, its API and the controller behind them."""
+
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from probe.config.control import ControlSettings
+from probe.config.section import Section
+from probe.config.service import ServiceSettings
+from probe.control import salvage
+from probe.errors import InputError
+from probe.web.api import box, lift
+from probe.web.app import create_app
+from probe.web.library import Library
+from probe.web.rig import Rig
+from probe.web.security.secret import SECRET_FILE, load_secret
+from probe.web.server import listen, origin_of, print_link, run_server
+from probe.web.site import Site
+from probe.web.tasks import Tasks
+
+Settings = TypeVar("Settings", bound=Section)
+
+
+def serve(config_path: Path, port: int | None = None, host: str | None = None) -> None:
+    """Blocks until Ctrl-C or SIGTERM. The page comes up even if the settings are wrong, and says what is."""
+    if not config_path.is_file():
+        raise InputError(f"there is no file {config_path}. Check the path.")
+    tables = salvage.read_tables(config_path)
+    settings = _sound_part(ServiceSettings, tables.get("service"))
+    control = _sound_part(ControlSettings, tables.get("control"))
+    state_dir = salvage.state_dir(config_path, tables)
+    runs_dir = config_path.absolute().parent / control.runs_dir.expanduser()
+    rig = Rig(config_path, state_dir, control.heartbeat_s)
+    with (
+        listen(host or settings.host, settings.port if port is None else port) as listener,
+        closing(Tasks(state_dir / "tasks")) as tasks,
+    ):
+        site = Site(load_secret(state_dir), settings, Library([runs_dir]), tasks, rig)
+        app = create_app(site, [lift.router, box.router])
+        if "NOTIFY_SOCKET" in os.environ:  # the journal is no place for a secret
+            print(f"Serving {origin_of(listener)}; the code is in {state_dir / SECRET_FILE}", flush=True)
+        else:
+            print_link(listener, site.secret)
+        with rig.supervisor:
+            run_server(app, listener)
+
+
+def _sound_part(model: type[Settings], table: object) -> Settings:
+    """The settings in `table` that are right, and defaults for the rest."""
+    sound: dict[str, object] = {}
+    for name, value in table.items() if isinstance(table, dict) else ():
+        with suppress(ValidationError):
+            model.model_validate({name: value})
+            sound[name] = value
+    return model.model_validate(sound)

@@ -1,0 +1,48 @@
+"""A run's findings, worked out once and again only when the files behind them change."""
+
+import hashlib
+import threading
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from probe.findings.findings import Findings
+from probe.store.edits import EDITS_FILE
+from probe.store.results import CURRENT_FILE, Results
+from probe.store.run import JOB_FILE, Run
+
+KEPT_SNAPSHOTS = 4
+LIVE_FRESH_S = 2
+_one_at_a_time = threading.Lock()  # so that many pages asking at once share the work
+
+
+def wall_version(run: Run) -> str:
+    """Changes when finished tiles would: with the results or the job sheet."""
+    stamps = _stamps(run.path / JOB_FILE, run.results_dir / CURRENT_FILE)
+    return hashlib.sha256(repr((run.path, stamps, Results.open(run).finished)).encode()).hexdigest()[:12]
+
+
+def wall_findings(run: Run) -> Findings:
+    """For the wall and its place in the world. The picks may be out of date."""
+    return _findings(run, ())
+
+
+def reviewed_findings(run: Run) -> Findings:
+    return _findings(run, _stamps(run.path / EDITS_FILE))
+
+
+def _findings(run: Run, edits: tuple[object, ...]) -> Findings:
+    # A growing wall is read afresh from the store; only its depth and angle corrections can lag.
+    moment = None if Results.open(run).finished else time.monotonic() // LIVE_FRESH_S
+    with _one_at_a_time:
+        return _snapshot(run.path, (wall_version(run), edits, moment))
+
+
+@lru_cache(KEPT_SNAPSHOTS)
+def _snapshot(path: Path, _: tuple[object, ...]) -> Findings:
+    return Findings(Run.open(path))
+
+
+def _stamps(*paths: Path) -> tuple[object, ...]:
+    stats = [path.stat() for path in paths if path.exists()]
+    return tuple((stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats)

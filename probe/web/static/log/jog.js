@@ -1,0 +1,60 @@
+import { onUnmounted, ref, watch } from "../vue.js";
+import { sleep } from "../api.js";
+import { attempt } from "../notices.js";
+import { command, link, status } from "../rig.js";
+import { randomName } from "../session.js";
+
+const RENEW_MS = 120;
+const ANSWER_MS = 1000;
+
+/** Hold to move. The controller ends a jog that is not renewed, so a lost finger or link both stop it. */
+export default {
+  setup() {
+    const held = ref(null);
+
+    async function hold(direction) {
+      if (held.value) return;
+      const press = randomName();
+      held.value = { direction, press };
+      const stillHeld = () => held.value?.press === press;
+      await attempt(async () => {
+        while (stillHeld()) {
+          const renewing = command("/jog", { direction, press }, { signal: AbortSignal.timeout(ANSWER_MS) });
+          // A renewal that crosses the release is refused, and that is no news.
+          await Promise.all([renewing.catch((error) => stillHeld() && Promise.reject(error)), sleep(RENEW_MS)]);
+        }
+      });
+      if (stillHeld()) letGo();
+    }
+
+    function letGo() {
+      const press = held.value?.press;
+      held.value = null;
+      if (press) attempt(() => command("/release", { press }, { priority: "high" }));
+    }
+
+    function press(event, direction) {
+      event.target.releasePointerCapture(event.pointerId); // so that sliding off the button lets go
+      if (event.button === 0) hold(direction);
+    }
+
+    const leaving = new AbortController();
+    for (const kind of ["blur", "pointerup", "pointercancel", "visibilitychange"]) {
+      addEventListener(kind, letGo, { signal: leaving.signal });
+    }
+    watch(() => link.stopUnsent, letGo);
+    onUnmounted(() => {
+      leaving.abort();
+      letGo();
+    });
+    return { held, hold, press, letGo, status, WAYS: { up: "Up", down: "Down" } };
+  },
+  template: `
+    <div v-if="!status.hand_lowered" class="row jog">
+      <button v-for="(label, direction) in WAYS" type="button" :aria-pressed="held?.direction === direction"
+              @pointerdown="press($event, direction)" @pointerleave="letGo" @contextmenu.prevent
+              @keydown.space.prevent="$event.repeat || hold(direction)" @keyup="letGo" @blur="letGo">
+        <Icon :name="'arrow_' + direction + 'ward'" /><span><small>Hold to jog</small> {{ label }}</span>
+      </button>
+    </div>`,
+};

@@ -1,0 +1,90 @@
+// The logging screen. The rig's own state decides the step, so a reload or a second screen shows the same one.
+import { computed, ref, shallowRef, watch } from "../vue.js";
+import { get, runPath } from "../api.js";
+import { usePolling } from "../polling.js";
+import { command, moving, status } from "../rig.js";
+import BearingStep from "./bearing.js";
+import Camera from "./camera.js";
+import ChecksStep from "./checks.js";
+import ClosingStep from "./closing.js";
+import DriveStep from "./drive.js";
+import LiveWall from "./live-wall.js";
+import Marks from "./marks.js";
+import Readings from "./readings.js";
+import RodStep from "./rods.js";
+import SheetStep from "./sheet.js";
+import Stopped from "./stopped.js";
+import ZeroStep from "./zero.js";
+
+const POLL_MS = 3000;
+const STEPS = { Sheet: SheetStep, Checks: ChecksStep, Zero: ZeroStep, Bearing: BearingStep, Log: DriveStep, Close: ClosingStep };
+
+// Where the crew has got to, in the steps that the rig cannot know. It outlasts a visit to another tab.
+const chosen = ref("Checks");
+watch(() => status.value?.run?.name, () => (chosen.value = "Checks"));
+
+function currentStep({ run, referenced, zeroed }) {
+  if (!run) return "Sheet";
+  if (chosen.value === "Close") return "Close";
+  if (!referenced) return "Checks";
+  const tied = run.recording && zeroed && (run.bearing_given || !run.resumed);
+  if (tied) return "Log";
+  if (chosen.value === "Checks" && !run.recording) return "Checks";
+  if (!zeroed) return "Zero";
+  return run.recording ? "Bearing" : chosen.value;
+}
+
+export default {
+  components: { Camera, LiveWall, Marks, Readings, RodStep, Stopped },
+  setup() {
+    const rig = shallowRef(null);
+    const run = shallowRef(null);
+    async function read(options) {
+      if (status.value.problem) return;
+      const name = status.value.run?.name;
+      rig.value ??= await get("/rig", options);
+      run.value = name ? await get(runPath(name), options) : null;
+    }
+    usePolling(POLL_MS, read);
+    watch(() => [status.value.run?.name, status.value.problem].join(), () => read().catch(() => {}));
+
+    const step = computed(() => currentStep(status.value));
+    const loaded = computed(() => rig.value && run.value?.name === status.value.run?.name);
+    const passed = (name) => Object.keys(STEPS).indexOf(name) < Object.keys(STEPS).indexOf(step.value);
+    return { STEPS, step, passed, chosen, rig, run, loaded, status, moving, command };
+  },
+  template: `
+    <div v-if="status.problem" class="page">
+      <section class="card danger" role="alert">
+        <h2><Icon name="error" />The rig cannot run</h2>
+        <p class="reason">{{ status.problem }}</p>
+        <p>The box keeps trying. Runs already made can still be opened and copied.</p>
+      </section>
+    </div>
+    <div v-else class="log" :class="{ watching: status.run }">
+      <ol class="steps">
+        <li v-for="(_, name) in STEPS" :class="{ passed: passed(name) }" :aria-current="name === step">{{ name }}</li>
+      </ol>
+      <Readings />
+      <div class="pictures">
+        <Camera />
+        <LiveWall :key="status.run?.name" />
+      </div>
+      <div class="controls">
+        <div v-if="status.in_control === 'other'" class="banner">
+          <span>Another screen is in control.</span>
+          <ActionButton :action="() => command('/control')">Take control</ActionButton>
+        </div>
+        <ActionButton v-if="moving" class="pause huge" icon="pause" :action="() => command('/pause')">Pause</ActionButton>
+        <p v-if="moving && status.message" class="banner">{{ status.message }}</p>
+        <fieldset v-show="!moving" :disabled="status.in_control === 'other'">
+          <Stopped v-if="status.latch" />
+          <RodStep v-else-if="status.rod_stage" />
+          <div v-show="!status.latch && !status.rod_stage">
+            <component v-if="loaded" :is="STEPS[step]" v-bind="{ rig, hole: run?.hole }" @go="chosen = $event" />
+          </div>
+        </fieldset>
+        <Marks v-if="step === 'Log' && status.run.recording" />
+      </div>
+    </div>`,
+};

@@ -1,0 +1,36 @@
+import { ref, watch, watchPostEffect } from "../vue.js";
+
+const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
+const MAYBE_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+
+/** Null for nothing, NaN for nonsense. A decimal comma is fine unless it could be a thousands separator. */
+function parse(text) {
+  if (text === "") return null;
+  return NUMBER.test(text) && !MAYBE_THOUSANDS.test(text) ? Number(text.replace(",", ".")) : NaN;
+}
+
+/** A labelled number. One that is `signed` gets the full keyboard, since some number pads have no minus. */
+export default {
+  props: { modelValue: Number, label: String, unit: String, required: Boolean, signed: Boolean },
+  emits: ["update:modelValue"],
+  setup(props, { emit }) {
+    const text = ref(String(props.modelValue ?? ""));
+    const input = ref(null);
+    watch(text, () => emit("update:modelValue", parse(text.value)));
+    watch(
+      () => props.modelValue ?? null,
+      (value) => Object.is(value, parse(text.value)) || (text.value = String(value ?? "")),
+    );
+    watchPostEffect(() => {
+      input.value?.setCustomValidity(Number.isNaN(parse(text.value)) ? "Type a number, such as 12.5" : "");
+    });
+    return { text, input };
+  },
+  template: `
+    <label class="entry">{{ label }}
+      <span class="with-unit" :data-unit="unit">
+        <input ref="input" v-model.trim="text" :required="required" :inputmode="signed ? 'text' : 'decimal'"
+               autocomplete="off" @focus="input.select()">
+      </span>
+    </label>`,
+};

@@ -1,0 +1,67 @@
+// The hole in 3D: a length of it, textured with its wall and cracks, among its planes.
+import { computed, onMounted, onUnmounted, ref, watch } from "../vue.js";
+import { get, runPath } from "../api.js";
+import { attempt } from "../notices.js";
+import Choices from "../parts/choices.js";
+import { Stage } from "../scene/stage.js";
+import { buildHole, wallTexture } from "../scene/hole-model.js";
+import { view } from "./view.js";
+
+const LENGTHS_M = [0.5, 2, 10];
+
+export default {
+  ...view,
+  components: { Choices },
+  setup({ run, wall, place }) {
+    const whole_m = wall.bottom_m - wall.top_m;
+    const shorter = LENGTHS_M.filter((length) => length < whole_m).map((length) => [`${length} m`, length]);
+    const lengths = Object.fromEntries([...shorter, ["Whole hole", whole_m]]);
+    const length_m = ref(Math.min(LENGTHS_M[1], whole_m));
+    const centre_m = ref(place.depth_m ?? wall.top_m);
+    const [element, shown] = [ref(null), ref(null)];
+    const span = computed(() => {
+      const top_m = Math.max(wall.top_m, Math.min(centre_m.value - length_m.value / 2, wall.bottom_m - length_m.value));
+      return { top_m, bottom_m: top_m + length_m.value };
+    });
+    let stage, planes;
+
+    async function rebuild() {
+      const asked = span.value;
+      planes ??= (await get(`${runPath(run.name)}/planes`)).planes.filter((plane) => plane.status !== "rejected");
+      const shape = await get(`${runPath(run.name)}/shape?top_m=${asked.top_m}&bottom_m=${asked.bottom_m}`);
+      const texture = await wallTexture(run.name, wall, asked);
+      if (!stage || asked !== span.value) return;
+      const { model, widening } = buildHole(shape, texture, planes);
+      stage.show(model);
+      shown.value = { ...asked, widening, oriented: shape.oriented };
+    }
+
+    onMounted(() =>
+      attempt(() => {
+        stage = new Stage(element.value);
+        return rebuild();
+      }),
+    );
+    onUnmounted(() => {
+      stage?.dispose();
+      stage = null;
+    });
+    watch(span, () => attempt(rebuild));
+    watch(centre_m, () => (place.depth_m = centre_m.value));
+    return { element, shown, lengths, length_m, centre_m, whole_m };
+  },
+  template: `
+    <div class="hole">
+      <div ref="element" class="stage"></div>
+      <p v-if="shown" class="stage-caption">
+        <b>{{ interval(shown.top_m, shown.bottom_m) }}.</b> Cracks are red; planes yellow, or green once accepted.
+        <template v-if="shown.widening > 1">The hole is drawn {{ fixed(shown.widening, 1) }} times too wide.</template>
+        <template v-if="!shown.oriented">North is not known.</template>
+      </p>
+      <div v-if="Object.keys(lengths).length > 1" class="row">
+        <Choices v-model="length_m" :options="lengths" label="Length shown" />
+        <input type="range" aria-label="Depth along the hole" :min="wall.top_m" :max="wall.bottom_m" step="any"
+               :disabled="length_m === whole_m" v-model.number.lazy="centre_m">
+      </div>
+    </div>`,
+};

@@ -1,0 +1,63 @@
+// One run, and the ways of looking at it.
+import { computed, defineAsyncComponent, reactive, ref, shallowRef } from "../vue.js";
+import { NoContact, get, runPath } from "../api.js";
+import { usePolling } from "../polling.js";
+import Review from "../review/review.js";
+import { linkTo, route } from "../route.js";
+import Compare from "./compare.js";
+import Files from "./files.js";
+import { STATES } from "./list.js";
+import Sheet from "./sheet.js";
+import Stereonet from "./stereonet.js";
+
+const POLL_MS = 1500;
+const VIEWS = [
+  { name: "wall", label: "Wall", icon: "texture", component: Review, needsWall: true },
+  { name: "3d", label: "3D", icon: "view_in_ar", component: defineAsyncComponent(() => import("./hole.js")), needsWall: true },
+  { name: "sets", label: "Sets", icon: "track_changes", component: Stereonet, needsWall: true },
+  { name: "compare", label: "Compare", icon: "compare", component: Compare, needsWall: true },
+  { name: "sheet", label: "Sheet", icon: "assignment", component: Sheet },
+  { name: "files", label: "Files", icon: "usb", component: Files },
+];
+
+export default {
+  props: { name: String },
+  setup({ name }) {
+    const run = shallowRef(null);
+    const wall = shallowRef(null);
+    const problem = ref("");
+    const place = reactive({ depth_m: null, key: null }); // so that each view opens where the last one was
+    async function read(options) {
+      try {
+        run.value = await get(runPath(name), options);
+        wall.value = await get(`${runPath(name)}/wall`, options);
+        problem.value = "";
+      } catch (error) {
+        if (!(error instanceof NoContact)) problem.value = error.message;
+      }
+    }
+    usePolling(POLL_MS, read);
+    const shown = computed(() => VIEWS.find((view) => view.name === route.value[2]) ?? VIEWS[0]);
+    const key = computed(() => (shown.value.needsWall ? wall.value?.version : shown.value.name));
+    return { run, wall, problem, place, shown, key, read, linkTo, VIEWS, STATES };
+  },
+  template: `
+    <div class="run">
+      <div class="run-bar">
+        <a class="back" :href="linkTo('runs')" aria-label="All runs"><Icon name="arrow_back" /></a>
+        <h1>{{ name }}</h1>
+        <span v-if="run && run.state !== 'finished'" class="state" :class="run.state">{{ STATES[run.state] }}</span>
+        <nav class="views">
+          <a v-for="view in VIEWS" :href="linkTo('runs', name, view.name)" :aria-current="view === shown">
+            <Icon :name="view.icon" />{{ view.label }}
+          </a>
+        </nav>
+      </div>
+      <div class="run-view">
+        <p v-if="problem" class="banner danger" role="alert">{{ problem }}</p>
+        <component v-if="run && (wall || !shown.needsWall)" :is="shown.component" :key="key"
+                   v-bind="{ run, wall, place }" @changed="read()" />
+        <p v-else-if="run && run.state !== 'finished'" class="placeholder">There is no wall yet.</p>
+      </div>
+    </div>`,
+};

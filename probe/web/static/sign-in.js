@@ -1,0 +1,19 @@
+import { ref } from "./vue.js";
+import { session, signIn } from "./session.js";
+
+export default {
+  setup: () => ({ typed: ref(""), session, signIn }),
+  template: `
+    <main class="centred">
+      <form class="card" @submit.prevent="signIn(typed)">
+        <h1>Sign in</h1>
+        <p>Scan the QR code on the box's card, or type the code under it.</p>
+        <p v-if="session.refusal" class="banner danger" role="alert">{{ session.refusal }}</p>
+        <label class="entry">Code
+          <input v-model="typed" required autocapitalize="none" autocomplete="off" spellcheck="false"
+                 placeholder="xxxxx-xxxxx-xxxxx-xxxxx">
+        </label>
+        <button class="primary">Sign in</button>
+      </form>
+    </main>`,
+};

@@ -1,0 +1,10 @@
+// The page's tabs. One that is `fieldOnly` needs a rig, and is absent from `probe view`.
+import BoxTab from "./box/tab.js";
+import LogTab from "./log/tab.js";
+import RunsTab from "./runs/tab.js";
+
+export const TABS = [
+  { name: "log", label: "Log", icon: "vertical_align_bottom", component: LogTab, fieldOnly: true },
+  { name: "runs", label: "Runs", icon: "folder_open", component: RunsTab },
+  { name: "box", label: "Box", icon: "router", component: BoxTab, fieldOnly: true },
+];

@@ -1,0 +1,1 @@
+export * from "/lib/nicegui/vue.esm-browser.prod.js";

@@ -1,0 +1,98 @@
+"""Keep a controller running beside the web server, and say why when there cannot be one."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from drivers.errors import DeviceError
+from probe.config.rig import load_config
+from probe.control.halt import halt
+from probe.control.notify import WATCHDOG_PERIOD_S, Notifier
+from probe.errors import InputError, ProbeError
+
+RETRY_S = 3.0
+EXIT_WAIT_S = 10.0
+EXIT_BAD_INPUT = 2
+log = logging.getLogger(__name__)
+
+
+class Supervisor:
+    """The control loop feeds systemd's watchdog. Only while there is no controller does this feed it instead."""
+
+    def __init__(self, config_path: Path) -> None:
+        self.problem: str | None = None
+        self._config_path = config_path
+        self._notifier = Notifier()
+        self._closing = threading.Event()
+        self._handover = threading.Lock()  # a halt holds the lift's port, so no controller may start during one
+        self._controller: subprocess.Popen[str] | None = None
+        self._thread = threading.Thread(target=self._supervise, name="supervisor")
+
+    def __enter__(self) -> None:
+        self._notifier.ready()
+        self._thread.start()
+
+    def __exit__(self, *_: object) -> None:
+        """The controller stops the lift and closes its files as it goes."""
+        with self._handover:
+            self._closing.set()
+            if self._controller:
+                self._controller.terminate()
+        self._thread.join(EXIT_WAIT_S)
+        if self._thread.is_alive():
+            self.halt("The controller hung as the service ended.")
+
+    def halt(self, reason: str) -> str:
+        """Stop the lift without the controller's help."""
+        with self._handover:
+            return halt(self._config_path, reason)
+
+    def _supervise(self) -> None:
+        while not self._closing.is_set():
+            try:
+                load_config(self._config_path)
+            except InputError as error:
+                if self.problem != str(error):
+                    log.error("%s", error)
+                self.problem = str(error)
+            else:
+                self._run_controller()
+            for _ in range(round(RETRY_S / WATCHDOG_PERIOD_S)):
+                self._notifier.alive()
+                self._closing.wait(WATCHDOG_PERIOD_S)
+
+    def _run_controller(self) -> None:
+        command = [sys.executable, "-m", "probe.control", f"--config={self._config_path}", f"--parent={os.getpid()}"]
+        with self._handover:
+            if self._closing.is_set():
+                return
+            controller = self._controller = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        self.problem = None
+        last_line: list[str] = []
+        # The processor inherits the pipe and outlives the controller, so its end says nothing about the controller's.
+        relay = threading.Thread(target=_relay, args=(controller, last_line), daemon=True)
+        relay.start()
+        status = controller.wait()
+        if status == EXIT_BAD_INPUT:
+            relay.join(WATCHDOG_PERIOD_S)
+            self.problem = "".join(last_line).removeprefix("probe: ").strip()
+        elif not self._closing.is_set():
+            self.problem = "The controller ended, and is being started again."
+            self._halt_after_crash()
+
+    def _halt_after_crash(self) -> None:
+        try:
+            self.halt("The controller ended unexpectedly. Check the rig, then reset.")
+        except (ProbeError, DeviceError, OSError) as error:
+            log.error("%s", error)
+
+
+def _relay(controller: subprocess.Popen[str], last_line: list[str]) -> None:
+    assert controller.stderr
+    with controller.stderr:
+        for line in controller.stderr:
+            sys.stderr.write(line)
+            last_line[:] = [line]

@@ -1,0 +1,45 @@
+"""`probe view`: the page on finished runs, with no rig."""
+
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from fastapi import APIRouter
+
+from probe.config.service import ServiceSettings
+from probe.store.run import Run
+from probe.web.app import create_app
+from probe.web.library import Library
+from probe.web.security.secret import new_secret
+from probe.web.server import listen, print_link, run_server
+from probe.web.site import Site
+from probe.web.tasks import Tasks
+
+router = APIRouter()
+
+
+@router.get("/status")
+@router.post("/heartbeat")
+async def status() -> dict[str, str]:
+    return {"mode": "view"}
+
+
+def view(places: Sequence[Path], port: int = 0, open_browser: bool = False) -> None:
+    """Each place is a run or a folder of runs. The secret lasts until this returns."""
+    for place in places:
+        if not Library([place]).folders():
+            Run.open(place)  # says why it is not a run
+    settings = ServiceSettings()
+    with (
+        listen(settings.host, port) as listener,
+        tempfile.TemporaryDirectory(prefix="probe-view-") as scratch,
+        closing(Tasks(Path(scratch) / "tasks")) as tasks,
+    ):
+        site = Site(new_secret(), settings, Library(places), tasks)
+        link = print_link(listener, site.secret)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+        run_server(create_app(site, [router]), listener)

@@ -1,0 +1,53 @@
+"""The long jobs behind the page's buttons. Each runs in a process of its own."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from probe.export.formats import Options, export
+from probe.store.copying import copy_run
+from probe.store.run import Run
+from probe.web.box.usb import mounted_stick
+from probe.web.library import unused_folder
+
+ALREADY_PACKED = (".jpg", ".png", ".pdf")
+
+
+def export_files(run: Run, formats: Sequence[str], options: Options, folder: Path) -> dict[str, Any]:
+    """One download: the file itself, or a zip of several."""
+    loose = folder / "loose"
+    written = export(run, formats, loose, options)
+    if len(written) == 1:
+        written[0].replace(folder / f"{run.path.name}-{written[0].name}")
+    else:
+        with zipfile.ZipFile(folder / f"{run.path.name}-{'-'.join(formats)}.zip", "w", strict_timestamps=False) as pack:
+            for path in written:
+                method = zipfile.ZIP_STORED if path.suffix in ALREADY_PACKED else zipfile.ZIP_DEFLATED
+                pack.write(path, path.relative_to(loose), method)
+    shutil.rmtree(loose)
+    return {}
+
+
+def process_again(run: Run, _: Path) -> dict[str, Any]:
+    from probe.processing.processor import process
+
+    process(run)
+    return {}
+
+
+def compare_runs(before: Run, after: Run, folder: Path) -> dict[str, Any]:
+    from probe.processing.compare import compare
+    from probe.processing.compare_files import write_comparison
+
+    return dict(json.loads(write_comparison(compare(before, after), folder).read_bytes()))
+
+
+def copy_to_stick(run: Run, usb_dir: Path | None, _: Path) -> dict[str, Any]:
+    with nullcontext(usb_dir) if usb_dir else mounted_stick(run.path.parent) as stick:
+        destination = unused_folder(stick, run.path.name)
+        copy_run(run, destination)
+    return {"folder": destination.name}
