@@ -12,21 +12,21 @@ from probe.training.distortion.network import build_network, field_loss
 from probe.training.distortion.scenes import examples
 from probe.training.optimising import make_repeatable, minimise
 from probe.training.quantise import export_int8
-from probe.training.textures import load_textures, training_arguments
+from probe.training.textures import load_textures, training_parser
 
 SEED = 0
-STEPS = 12_000
+STEPS = 9000
 PEAK_RATE = 0.01
 FRAMES_PER_STEP = 3
 CALIBRATION_FRAMES = 300
 
 
 def main() -> None:
-    args = training_arguments(__doc__, STEPS)
+    args = training_parser(__doc__, STEPS).parse_args()
     make_repeatable(SEED)
     rng = np.random.default_rng(SEED)
     count = args.steps * FRAMES_PER_STEP
-    rendering = islice(examples(rng, load_textures(args.data)), count)
+    rendering = islice(examples(rng, load_textures(args.data, not args.no_second_hand)), count)
     frames = list(tqdm(rendering, "rendering", total=count, unit="frame", disable=None))
     network = build_network()
     minimise(partial(field_loss, network), network, batches(rng, frames), args.steps, PEAK_RATE)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pipeline.geometry.cylinder import Pose
+from pipeline.geometry.lens import LensModel
 from pipeline.records import Array
 from pipeline.wall.distortion import PlainUnwrap
 from probe.config.job import Lens
@@ -47,16 +48,44 @@ def _film(rng: Generator, hole: SimHole, wall: Array) -> Iterator[Example]:
     lens = random_lens(rng)
     renderer = Renderer(hole, lens, random_light(rng), int(rng.integers(2**31)), paint)
     unwrap = PlainUnwrap(lens_model(lens))
+    tone_curve, (shadow, glow) = _tone_curve(rng), _nuisances(rng, lens_model(lens))
     start_mm = rng.uniform(0, WALL_ROWS) * hole.mm_per_px
     for step in range(FRAMES_PER_CAMERA):
         pose = random_pose(rng)
         rolled = cv2.Rodrigues(np.array([0, 0, rng.uniform(0, math.tau)]))[0]
         position_mm = rolled @ pose.position_mm * hole.radius_mm + [0, 0, start_mm + step * hole.radius_mm / 2]
         grey = cv2.cvtColor(renderer.frame(position_mm, rolled @ pose.hole_from_camera), cv2.COLOR_BGR2GRAY)
+        grey = cv2.LUT(cv2.add(cv2.multiply(grey, shadow, scale=1 / 255), glow), tone_curve)
         if rng.random() < 0.4:
             jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))])[1]
             grey = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
         yield Example(unwrap(grey), pose)
+
+
+def _tone_curve(rng: Generator) -> Array:
+    """Cameras add contrast, and crush or lift their blacks."""
+    level = np.linspace(0, 1, 256)
+    if rng.random() < 0.4:
+        level += rng.uniform(0, 1.5) * level * (1 - level) * (level - 0.5) + rng.uniform(-0.05, 0.06) * (1 - level)
+    return np.asarray(np.clip(level * 255, 0, 255).round(), np.uint8)
+
+
+def _nuisances(rng: Generator, lens: LensModel) -> tuple[Array, Array]:
+    """A factor for dirt on the window and centraliser arms, and an added glow for daylight or a reflection."""
+    shadow, glow = np.full((lens.height, lens.width), 255, np.uint8), np.zeros((lens.height, lens.width), np.uint8)
+
+    def near_centre(spread: float) -> list[int]:
+        return [round(value) for value in rng.normal([lens.cx, lens.cy], spread * lens.fx)]
+
+    for _ in range(rng.integers(1, 5) if rng.random() < 0.15 else 0):
+        start = near_centre(0.8)
+        end = near_centre(2) if rng.random() < 0.5 else start
+        cv2.line(shadow, start, end, int(rng.integers(40, 200)), round(lens.fx * rng.uniform(0.04, 0.2)))
+    if rng.random() < 0.1:
+        cv2.circle(
+            glow, near_centre(0.04), round(lens.fx * rng.uniform(0.02, 0.15)), int(rng.integers(200)), cv2.FILLED
+        )
+    return cv2.blur(shadow, (5, 5)), cv2.blur(glow, (5, 5))
 
 
 def random_pose(rng: Generator) -> Pose:
@@ -118,6 +147,8 @@ def random_wall(rng: Generator, photographs: Sequence[Array]) -> tuple[SimHole, 
         wall = paint_rows(hole, 0, WALL_ROWS)[0]
     else:
         wall = cv2.cvtColor(_patchwork(rng, photographs, hole.grid.width_px), cv2.COLOR_GRAY2BGR)
+    if rng.random() < 0.15:
+        wall = _foliated(rng, wall)
     stains = cv2.cvtColor(_stains(rng, seed, hole.grid.width_px), cv2.COLOR_GRAY2BGR)
     return hole, cv2.multiply(wall, stains, scale=1 / 128)
 
@@ -131,7 +162,8 @@ def _patchwork(rng: Generator, photographs: Sequence[Array], width: int) -> Arra
     wall = np.full((WALL_ROWS, width), 140, np.uint8)
     corners = np.mgrid[:WALL_ROWS:spacing, :width:spacing].reshape(2, -1).T
     for top, left in rng.permutation(corners + rng.integers(spacing // 5, size=corners.shape)):
-        patch = cv2.resize(photographs[rng.integers(len(photographs))], (side, side), interpolation=cv2.INTER_AREA)
+        photograph = photographs[int(rng.integers(len(photographs)))]
+        patch = cv2.resize(photograph, (side, side), interpolation=cv2.INTER_AREA)
         angle_deg = rng.uniform(0, 360) if any_angle else 90.0 * rng.integers(4)
         patch = cv2.warpAffine(patch, cv2.getRotationMatrix2D((side / 2, side / 2), angle_deg, 1), (side, side))
         mean, gain = cv2.mean(patch, disc)[0] + 1, 140 * math.exp(rng.normal(0, spread))
@@ -139,6 +171,15 @@ def _patchwork(rng: Generator, photographs: Sequence[Array], width: int) -> Arra
         place = np.ix_((top + np.arange(side)) % WALL_ROWS, (left + np.arange(side)) % width)
         wall[place] = cv2.copyTo(patch, disc, wall[place])
     return wall
+
+
+def _foliated(rng: Generator, wall: Array) -> Array:
+    """Texture drawn out along dipping planes, which shears it just as an offset does."""
+    rows, columns = np.mgrid[:WALL_ROWS, : wall.shape[1]].astype(np.float32)
+    rise_px = rng.uniform(0, 1.5) * WALL_PX_PER_RADIUS
+    rows += rise_px * np.cos(columns * (math.tau / wall.shape[1]))
+    layered = cv2.blur(wall, (int(rng.integers(1, 8)), 1))
+    return cv2.remap(layered, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
 def _stains(rng: Generator, seed: int, width: int) -> Array:

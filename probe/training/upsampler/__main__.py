@@ -8,22 +8,22 @@ import numpy as np
 from pipeline.wall.upsampling import FACTORS
 from probe.training.optimising import make_repeatable, minimise
 from probe.training.quantise import export_int8
-from probe.training.textures import load_textures, training_arguments
+from probe.training.textures import load_textures, training_parser
 from probe.training.upsampler.network import build_network, pyramid_loss, up_to
 from probe.training.upsampler.pairs import batches, rock_walls
 
 SEED = 0
-STEPS = 4000
+STEPS = 4500
 PEAK_RATE = 0.01
 ROCK_WALLS = 150
 CALIBRATION_BATCHES = 12
 
 
 def main() -> None:
-    args = training_arguments(__doc__, STEPS)
+    args = training_parser(__doc__, STEPS).parse_args()
     make_repeatable(SEED)
     rng = np.random.default_rng(SEED)
-    pairs = batches(rng, rock_walls(rng, ROCK_WALLS), load_textures(args.data))
+    pairs = batches(rng, rock_walls(rng, ROCK_WALLS), load_textures(args.data, not args.no_second_hand))
     network = build_network()
     minimise(partial(pyramid_loss, network), network, pairs, args.steps, PEAK_RATE)
     samples = [mosaic[..., 0] for mosaics, *_ in islice(pairs, CALIBRATION_BATCHES) for mosaic in mosaics]

@@ -1,4 +1,4 @@
-"""True walls, and the same as a mosaic shows them: blurred more along the hole than round it, and a little noisy."""
+"""Pieces of true wall, paired with their mosaics."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,16 +11,13 @@ from pipeline.wall.upsampling import CONTEXT_PX, FACTORS, doubled
 from probe.sim.hole import random_hole
 from probe.sim.wall import true_wall
 from probe.training.classifier.fields import log_uniform
+from probe.training.upsampler.filming import as_mosaic
 
 BATCH_SIZE = 16
 CORE_PX = 32  # of the mosaic, inside its context
 MARGIN_PX = CONTEXT_PX + 2
 SIDE_PX = CORE_PX + 2 * MARGIN_PX
 ROCK_SHARE = 0.4
-# Standard deviations in mosaic pixels, beyond the pixel's own width.
-BLUR_AROUND_PX = (0.45, 0.95)
-BLUR_ALONG_RATIO = (1.0, 1.7)
-NOISE_LEVELS = (0.3, 1.6)
 
 
 def rock_walls(rng: Generator, count: int) -> list[Array]:
@@ -33,7 +30,7 @@ def random_crop(rng: Generator, wall: Array) -> Array:
     """Between two and eight of the wall's pixels to each of the mosaic's; mostly two, the usual case."""
     side = min(round(SIDE_PX * rng.choice([2, log_uniform(rng, 2, FACTORS[-1])])), *wall.shape)
     top, left = (rng.integers(length - side + 1) for length in wall.shape)
-    crop = np.rot90(wall[top : top + side, left : left + side][:: rng.choice([-1, 1])], rng.integers(4))
+    crop = np.rot90(wall[top : top + side, left : left + side][:: rng.choice([-1, 1])], int(rng.integers(4)))
     crop = np.ascontiguousarray(crop, np.float32)
     mean = crop.mean()
     return np.asarray(np.clip((crop - mean) * log_uniform(rng, 0.6, 1.4) + rng.normal(128, 20), 0, 255), np.float32)
@@ -42,15 +39,6 @@ def random_crop(rng: Generator, wall: Array) -> Array:
 def _resized(image: Array, side: int) -> Array:
     interpolation = cv2.INTER_AREA if side <= len(image) else cv2.INTER_CUBIC
     return cv2.resize(image, (side, side), interpolation=interpolation)
-
-
-def as_mosaic(rng: Generator, truth_x2: Array) -> Array:
-    around_px = rng.uniform(*BLUR_AROUND_PX)
-    blurred = cv2.GaussianBlur(truth_x2, (0, 0), 2 * around_px, sigmaY=2 * around_px * rng.uniform(*BLUR_ALONG_RATIO))
-    small = _resized(blurred, len(truth_x2) // 2)
-    # Interpolation and compression make the noise as smooth as the picture.
-    noise = cv2.GaussianBlur(rng.standard_normal(small.shape, np.float32), (0, 0), rng.uniform(0.3, 0.9))
-    return np.asarray(np.clip(small + noise / noise.std() * log_uniform(rng, *NOISE_LEVELS), 0, 255).round(), np.uint8)
 
 
 def training_pair(rng: Generator, wall: Array) -> list[Array]:
@@ -69,5 +57,5 @@ def training_pair(rng: Generator, wall: Array) -> list[Array]:
 def batches(rng: Generator, rocks: Sequence[Array], photographs: Sequence[Array]) -> Iterator[list[Array]]:
     while True:
         sources = [rocks if rng.random() < ROCK_SHARE else photographs for _ in range(BATCH_SIZE)]
-        pairs = [training_pair(rng, walls[rng.integers(len(walls))]) for walls in sources]
+        pairs = [training_pair(rng, walls[int(rng.integers(len(walls)))]) for walls in sources]
         yield [np.array(part) for part in zip(*pairs, strict=True)]
