@@ -1,7 +1,7 @@
 """Find cracks in a grey image: a probability for each pixel, and one for each 64x64 patch."""
 
+import math
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -21,6 +21,10 @@ TILE_PX = 1024
 class Classification:
     pixels: Array  # uint8 probability, the image's size
     patches: Array  # float32 probability on the grid from the top left; part patches at the edges count
+
+    def mask(self) -> Array:
+        """255 on a crack, 0 elsewhere."""
+        return cv2.threshold(self.pixels, CRACK_LEVEL - 1, 255, cv2.THRESH_BINARY)[1]
 
 
 class Classifier:
@@ -42,10 +46,11 @@ class Classifier:
         rows, columns = grey.shape
         pixels = np.empty(grey.shape, np.uint8)
         patches = np.empty((_patch_count(rows), _patch_count(columns)), np.float32)
+        spans_across = _spans(columns, wrap)
         for down in _spans(rows, wrap=False):
-            for across in _spans(columns, wrap):
-                tile = grey[down.source].take(across.source, axis=1)
-                tile_pixels, tile_patches = self._classify_tile(tile)
+            band = grey[down.source]
+            for across in spans_across:
+                tile_pixels, tile_patches = self._classify_tile(band.take(across.source, axis=1))
                 pixels[down.pixels, across.pixels] = tile_pixels[down.tile_pixels, across.tile_pixels]
                 patches[down.patches, across.patches] = tile_patches[down.tile_patches, across.tile_patches]
         return Classification(pixels, patches)
@@ -70,26 +75,22 @@ class _Span:
 
 
 def _spans(length: int, wrap: bool) -> list[_Span]:
-    """Tiles of about equal size, with context wherever the image goes on."""
-    count = _patch_count(length)
-    whole = count * PATCH_PX
-    tiles = max(1, round(whole / TILE_PX))
-    edges = [count * tile // tiles * PATCH_PX for tile in range(tiles + 1)]
-    source = np.pad(
-        np.arange(length), (CONTEXT_ROWS, whole - length + CONTEXT_ROWS), "wrap" if wrap else "symmetric"
-    )
+    """Tiles with context wherever the image goes on. All are one size, since a change costs as much as a tile."""
+    whole = _patch_count(length) * PATCH_PX
+    step = _patch_count(math.ceil(whole / max(1, round(whole / TILE_PX)))) * PATCH_PX
+    size = step + 2 * CONTEXT_ROWS if wrap else min(step + 2 * CONTEXT_ROWS, whole)
+    source = np.pad(np.arange(length), (0, whole - length), "symmetric")
     spans = []
-    for start, stop in pairwise(edges):
-        before = CONTEXT_ROWS if wrap or start > 0 else 0
-        after = CONTEXT_ROWS if wrap or stop < whole else 0
-        end = min(stop, length)
+    for start in range(0, length, step):
+        first = start - CONTEXT_ROWS if wrap else min(max(start - CONTEXT_ROWS, 0), whole - size)
+        stop = min(start + step, length)
         spans.append(
             _Span(
-                source=source[CONTEXT_ROWS + start - before : CONTEXT_ROWS + stop + after],
-                pixels=slice(start, end),
-                patches=slice(start // PATCH_PX, stop // PATCH_PX),
-                tile_pixels=slice(before, before + end - start),
-                tile_patches=slice(before // PATCH_PX, (before + stop - start) // PATCH_PX),
+                source=np.arange(first, first + size) % length if wrap else source[first : first + size],
+                pixels=slice(start, stop),
+                patches=slice(start // PATCH_PX, _patch_count(stop)),
+                tile_pixels=slice(start - first, stop - first),
+                tile_patches=slice((start - first) // PATCH_PX, _patch_count(stop - first)),
             )
         )
     return spans

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.cracks.classifier import CRACK_LEVEL, Classification
+from pipeline.cracks.classifier import Classification
 from pipeline.cracks.neighbours import confirmed
 from pipeline.records import PATCH_PX, Array
 from probe.errors import InputError
@@ -28,7 +28,7 @@ def write_detection(folder: Path, name: str, found: Classification, patch_roles:
     }
     flat = {column: values.ravel() for column, values in table.items()}
     write_table(folder / f"{name}.patches.csv", flat, decimals={"probability": 3})
-    _write_image(folder / f"{name}.mask.png", cv2.compare(found.pixels, CRACK_LEVEL, cv2.CMP_GE))
+    _write_image(folder / f"{name}.mask.png", found.mask())
 
 
 def write_overlay(folder: Path, name: str, grey: Array, found: Classification, patch_roles: Array) -> None:
@@ -36,7 +36,7 @@ def write_overlay(folder: Path, name: str, grey: Array, found: Classification, p
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     for top, left in np.argwhere(confirmed(patch_roles)) * PATCH_PX:
         cv2.rectangle(picture, (left, top, PATCH_PX, PATCH_PX), PATCH_BGR)
-    mask = cv2.compare(found.pixels, CRACK_LEVEL, cv2.CMP_GE)
+    mask = found.mask()
     cv2.drawContours(picture, cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, CRACK_BGR)
     shrink = JPEG_SIDE_PX / max(grey.shape)
     if shrink < 1:

@@ -23,11 +23,7 @@ CALIBRATION_SCENES = 100
 
 
 def main() -> None:
-    parser = training_parser(__doc__, STEPS)
-    parser.add_argument(
-        "--no-second-hand", action="store_true", help="leave out the sets whose licence is known only at second hand"
-    )
-    args = parser.parse_args()
+    args = training_parser(__doc__, STEPS).parse_args()
     photographs = load_photographs(args.data / "cracks", second_hand=not args.no_second_hand)
     args.out.mkdir(parents=True, exist_ok=True)
     make_repeatable(SEED)

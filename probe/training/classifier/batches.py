@@ -25,6 +25,7 @@ FILMED_HAIRLINE_SHARE = 0.45  # noise and blur erase the faintest, which the net
 
 @dataclass(frozen=True)
 class PatchLabels:
+    crack_share: Array
     cracked: Array
     certain: Array
 
@@ -34,8 +35,9 @@ def patch_labels(mask: Array) -> PatchLabels:
     rows, columns = (side // PATCH_PX for side in mask.shape[-2:])
     whole = mask[..., : rows * PATCH_PX, : columns * PATCH_PX]
     patches = whole.reshape(*mask.shape[:-2], rows, PATCH_PX, columns, PATCH_PX)
-    cracked = np.count_nonzero(patches > UNKNOWN, axis=(-3, -1)) >= CRACKED_SHARE * PATCH_PX**2
-    return PatchLabels(cracked, cracked | ~patches.any(axis=(-3, -1)))
+    crack_share = np.count_nonzero(patches > UNKNOWN, axis=(-3, -1)) / PATCH_PX**2
+    cracked = crack_share >= CRACKED_SHARE
+    return PatchLabels(crack_share, cracked, cracked | ~patches.any(axis=(-3, -1)))
 
 
 def cropped(rng: Generator, picture: Labelled) -> Labelled:
@@ -48,7 +50,7 @@ def batch_of(rng: Generator, crops: Sequence[Labelled]) -> Labelled:
     """The crops stacked, each turned, flipped and exposed at random."""
     pairs = []
     for crop in crops:
-        pair = np.rot90(np.stack([exposed(rng, crop.grey), crop.mask]), rng.integers(4), axes=(1, 2))
+        pair = np.rot90(np.stack([exposed(rng, crop.grey), crop.mask]), int(rng.integers(4)), axes=(1, 2))
         pairs.append(pair[:, ::-1] if rng.random() < 0.5 else pair)
     return Labelled(*np.stack(pairs, axis=1))
 

@@ -30,7 +30,7 @@ def noise(rng: Generator, size_px: float, stretch: float = 1) -> Array:
 
 def fractal(rng: Generator, coarsest_px: float, finest_px: float, gain: float = 0.6) -> Array:
     """Noise of about unit deviation in octaves, each `gain` times as strong as the last."""
-    field = np.zeros((2, 2), np.float32)
+    field: Array = np.zeros((2, 2), np.float32)
     size_px, strength, power = max(coarsest_px, finest_px), 1.0, 0.0
     while size_px >= finest_px:
         cells = int(SCENE_PX / size_px) + 2

@@ -131,4 +131,4 @@ def binarised(grey: Array, corridor: Array, reach_px: int) -> Array:
     _, parts, stats, _ = cv2.connectedComponentsWithStats((corridor & (relief > level)).view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= SMALLEST_PART_PX
     kept[0] = False
-    return cv2.dilate(kept[parts].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    return cv2.dilate(kept[parts.astype(int)].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)

@@ -28,7 +28,7 @@ BOREHOLE_COARSENESS = 2
 
 
 def any_of(rng: Generator, pictures: Sequence[Labelled]) -> Labelled:
-    return pictures[rng.integers(len(pictures))]
+    return pictures[int(rng.integers(len(pictures)))]
 
 
 def viewed(rng: Generator, picture: Labelled, scale: float, size_px: int) -> Labelled:
@@ -36,7 +36,7 @@ def viewed(rng: Generator, picture: Labelled, scale: float, size_px: int) -> Lab
     grey, mask = picture.grey, picture.mask
     if scale < 0.7:  # a warp alone would alias
         grey, mask = (cv2.resize(x, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for x in (grey, mask))
-        mask, scale = cv2.compare(mask, 50, cv2.CMP_GT), 1
+        mask, scale = cv2.threshold(mask, 50, 255, cv2.THRESH_BINARY)[1], 1
     extent = np.array(grey.shape[::-1])
     centre = extent / 2 + rng.uniform(-0.5, 0.5, 2) * np.maximum(extent - size_px / scale, 0)
     turn_deg = rng.uniform(0, 360) if rng.random() < 0.5 else rng.normal(0, 2)

@@ -16,6 +16,7 @@ from probe.training.classifier.photographs import Labelled
 class Judged:
     """One entry for each unambiguous patch."""
 
+    crack_share: Array
     cracked: Array
     probability: Array
     called: Array  # after the neighbour rule
@@ -26,5 +27,5 @@ def judge(classifier: Classifier, pictures: Iterable[Labelled]) -> Judged:
     for picture in pictures:
         labels, probability = patch_labels(picture.mask), classifier.classify(picture.grey).patches
         called, scored = confirmed(roles(probability >= THRESHOLD)), np.nonzero(labels.certain)
-        parts.append((labels.cracked[scored], probability[scored], called[scored]))
+        parts.append([values[scored] for values in (labels.crack_share, labels.cracked, probability, called)])
     return Judged(*map(np.concatenate, zip(*parts, strict=True)))

@@ -8,6 +8,8 @@ from numpy.random import Generator
 
 from pipeline.records import Array
 from probe.training.classifier.fields import (
+    COLUMNS,
+    ROWS,
     SCENE_PX,
     SHAPE,
     above,
@@ -43,8 +45,8 @@ def rough(rng: Generator) -> Array:
         height += rng.uniform(0.3, 1) * np.floor(height * rng.uniform(0.5, 2))
     light = rng.uniform(0, 2 * np.pi)
     slope = height - shifted(height, 1.5 * math.cos(light), 1.5 * math.sin(light))
-    shade = slope / slope.std() + rng.uniform(0, 0.7) * height
-    return np.exp(log_uniform(rng, 0.04, 0.28) * np.clip(shade, -3, 2))
+    shade: Array = slope / slope.std() + rng.uniform(0, 0.7) * height
+    return np.asarray(np.exp(log_uniform(rng, 0.04, 0.28) * np.clip(shade, -3, 2)))
 
 
 def layered(rng: Generator) -> Array:
@@ -66,19 +68,18 @@ def layered(rng: Generator) -> Array:
 def streaked(rng: Generator) -> Array:
     """Smear along the hole, run-off down a wall, or the grain of formwork boards."""
     size_px = log_uniform(rng, 1.5, 8)
-    field = noise(rng, size_px, log_uniform(rng, 4, 60)) + noise(rng, 4 * size_px, log_uniform(rng, 3, 20))
+    field: Array = noise(rng, size_px, log_uniform(rng, 4, 60)) + noise(rng, 4 * size_px, log_uniform(rng, 3, 20))
     return np.exp(log_uniform(rng, 0.02, 0.13) * field)
 
 
 def faceted(rng: Generator) -> Array:
     """A broken face, or the clasts of a breccia: shades that meet with no gap between them."""
     jitter = fractal(rng, 60, 4, 0.55) * rng.uniform(1, 8)
-    shade = np.zeros(SHAPE, np.float32)
+    shade: Array = np.zeros(SHAPE, np.float32)
     for _ in range(rng.integers(2, 7)):
         corners = rng.uniform(0, SCENE_PX, 2) + rng.normal(0, log_uniform(rng, 25, 200), (6, 2))
         cv2.fillConvexPoly(shade, cv2.convexHull(corners.astype(np.int32)), rng.normal(-0.05, 0.35))
-    rows, columns = np.indices(SHAPE, dtype=np.float32)
-    shade = cv2.remap(shade, columns + jitter, rows + jitter.T, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    shade = cv2.remap(shade, COLUMNS + jitter, ROWS + jitter.T, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
     return np.exp(blurred(shade, log_uniform(rng, 0.5, 2.5)))
 
 

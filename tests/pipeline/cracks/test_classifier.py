@@ -87,6 +87,15 @@ def test_tiles_strips_and_the_seam_do_not_show(classifier, monkeypatch):
     assert_same(tiled.pixels, tiled.patches)
 
 
+def test_a_flat_image_of_an_odd_size_is_tiled_without_a_trace(classifier, monkeypatch):
+    grey = wall(planes=(TruePlane(0.025, 40, 70, 1),)).grey[:470, :1111]
+    whole = classifier.classify(grey)
+    monkeypatch.setattr(module, "TILE_PX", 192)
+    tiled = classifier.classify(grey)
+    assert np.mean(tiled.mask() != whole.mask()) < 1e-3
+    assert np.abs(tiled.patches - whole.patches).max() < 0.25
+
+
 def test_a_file_that_is_no_classifier_is_refused(tmp_path):
     (tmp_path / "notes.tflite").write_text("not a model")
     others = [path for path in MODELS.glob("*.tflite") if path.stem != "classifier"]
