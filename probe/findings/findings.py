@@ -63,6 +63,11 @@ class Findings:
     def bottom_m(self) -> float:
         return min(float(self._cell_rows[0][-1]), self._asked[1])
 
+    @property
+    def final_depth_m(self) -> float:
+        """Of the hole, whatever range was asked for."""
+        return max(self.hole.depth_m or 0.0, float(self._cell_rows[0][-1]))
+
     @cached_property
     def marks(self) -> list[Mark]:
         return [
