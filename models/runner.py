@@ -1,5 +1,9 @@
 """Run an int8 TFLite model on one grey image of any size."""
 
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +13,21 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 MODELS = Path(__file__).parent
+STDERR = 2
+_redirecting = threading.Lock()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """LiteRT announces XNNPACK on stderr, and has no switch for that. Its failures are exceptions."""
+    with _redirecting, Path(os.devnull).open("wb") as nowhere:
+        saved = os.dup(STDERR)
+        os.dup2(nowhere.fileno(), STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(saved, STDERR)
+            os.close(saved)
 
 
 class Model:
@@ -34,7 +53,8 @@ class Model:
         interpreter = self._interpreter
         if grey.shape != self._shape:
             interpreter.resize_tensor_input(self._input["index"], [1, *grey.shape, 1])
-            interpreter.allocate_tensors()
+            with _quiet():
+                interpreter.allocate_tensors()
             self._shape = grey.shape
         interpreter.set_tensor(self._input["index"], cv2.LUT(grey, self._quantised)[None, :, :, None])
         interpreter.invoke()
