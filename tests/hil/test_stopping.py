@@ -1,0 +1,106 @@
+"""The lift stops, whatever becomes of its controller."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from probe.control.halt import halt
+from probe.control.holder import find_holder
+from probe.control.latch import read_latch
+from probe.control.protocol import RefusedError
+from probe.errors import ProbeError
+from tests.hil.bench import PILOT, wait_for
+
+MAX_RUN_ON_MM = 50
+
+
+def latch(bench):
+    return read_latch(bench.config.control.state_dir)
+
+
+def test_a_stop_latches_keeps_its_first_reason_and_outlives_a_restart(bench):
+    bench.descend()
+    assert "at rest" in halt(bench.config_path, "A hand is near the sheave.")
+    assert bench.rig.state().motor_mm_s == 0 and bench.rig.state().energised
+    bench.client.stop("Another reason.")
+    bench.end_controller()
+
+    assert bench.start_controller().client.status()["latch"] == "A hand is near the sheave."
+    with pytest.raises(RefusedError, match="sheave"):
+        bench.client.jog("down", "press")
+    assert bench.client.reset()["latch"] is None and latch(bench) is None
+    with pytest.raises(RefusedError, match="press again"):  # a finger that stayed down starts nothing
+        bench.client.jog("down", "press")
+
+
+def test_a_frozen_controller_leaves_the_lift_at_rest_and_latches_when_thawed(make_bench, tmp_path):
+    name = f"probe-test-{os.getpid()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{name}")
+        systemd.settimeout(20)
+        bench = make_bench().spawn_controller(env=os.environ | {"NOTIFY_SOCKET": f"@{name}"})
+        assert {systemd.recv(64), systemd.recv(64)} == {b"READY=1", b"WATCHDOG=1"}
+    frozen_at_m = bench.descend()["depth_m"]["value"]
+    bench.process.send_signal(signal.SIGSTOP)
+    time.sleep(1.5)
+    bench.process.send_signal(signal.SIGCONT)
+
+    assert bench.stopped()
+    assert (bench.rig.state().depth_m - frozen_at_m) * 1000 < 2 * MAX_RUN_ON_MM  # that reading was a little old
+    bench.assert_depth_is_true()
+    assert "at rest" in halt(bench.config_path, "Stop.") and bench.process.poll() is None
+
+
+@pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL], ids=["frozen", "dead"])
+def test_probe_stop_needs_no_controller_and_no_sound_settings(make_bench, fate):
+    bench = make_bench(simulated=True).spawn_controller()
+    bench.open_run()
+    bench.client.start(PILOT, 0.5, 0.3)  # so slow that one move outlasts the test
+    bench.pass_depth(0.001)
+    bench.config_path.write_text(f"[hole\nwidth = 1,5\n{bench.config_path.read_text()}\n[lift.x]\n= 3")
+    bench.process.send_signal(fate)
+
+    stop = bench.probe("stop")
+    assert "at rest" in stop.communicate()[0] and stop.returncode == 0
+    state = bench.rig.state()
+    assert state.motor_mm_s == 0 and state.energised and state.outstanding_mm < 0.1 and state.depth_m < 0.045
+    assert bench.process.wait(5) == -signal.SIGKILL and "probe stop" in latch(bench)
+    bench.assert_run_is_readable()
+
+
+def test_probe_stop_says_so_when_it_cannot_confirm_rest(make_bench):
+    bench = make_bench(simulated=True)
+    bench.rig.inject("lift-unplugged")
+    stop = bench.probe("stop")
+    assert "emergency stop" in stop.communicate()[0] and stop.returncode != 0 and latch(bench)
+
+
+@pytest.mark.soak
+def test_a_sound_controller_is_not_ended_for_a_cut_cable(bench):
+    bench.descend()
+    bench.rig.inject("lift-silent")
+    with pytest.raises(ProbeError, match="NOT confirmed"):
+        halt(bench.config_path, "Stop.")
+    assert bench.client.status()["run"]["recording"]
+    bench.rig.clear("lift-silent")
+
+
+def test_the_controller_ends_with_its_parent(make_bench):
+    bench = make_bench()
+    child = (
+        f"[sys.executable, '-m', 'probe.control', '--config', {str(bench.config_path)!r}, '--parent', str(os.getpid())]"
+    )
+    with subprocess.Popen([sys.executable, "-c", f"import os, subprocess, sys; subprocess.run({child})"]) as parent:
+        try:
+            bench.wait_until_healthy()
+            bench.descend()
+        finally:
+            parent.kill()
+    wait_for(lambda: find_holder(bench.config.control.state_dir) is None)
+    assert bench.rig.state().motor_mm_s == 0 and "service ended" in latch(bench)
+    assert bench.capture().closed
