@@ -1,6 +1,9 @@
 """Fine-tune the shipped classifier on labelled scenes of a crew's own walls."""
 
+import io
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
 
@@ -31,5 +34,7 @@ def fine_tune(rng: Generator, scenes: Sequence[Labelled], steps: int, out: Path)
     load_weights(network, MODELS / WEIGHTS_FILE)
     crops = _with_synthetic(rng, scenes)
     fit(network, batches(rng, crops), steps, PEAK_RATE)
-    with replacing(out) as draft:
+    # The converter lists every tensor, and warns of a setting that does not apply.
+    with replacing(out) as draft, redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Statistics for quantized inputs")
         export_int8(network, [crop.grey for crop in islice(crops, QUANTISING_CROPS)], draft)
