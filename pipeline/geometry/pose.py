@@ -13,6 +13,7 @@ from pipeline.geometry.pose_state import (
     DEPTH,
     GYRO_BIAS,
     GYRO_GAIN,
+    ODOMETER,
     OFFSET,
     ROLL,
     SCALE,
@@ -21,6 +22,8 @@ from pipeline.geometry.pose_state import (
     STRETCH,
     TILT,
     Readings,
+    X,
+    Y,
 )
 from pipeline.geometry.pose_window import Bounds, Normal, Window
 from pipeline.records import Array
@@ -98,7 +101,8 @@ class PoseEstimator:
     def add(self, readings: Readings, guess: Array, evidence: Evidence) -> None:
         """Take in the next keyframe, starting from `guess`."""
         step, guess = self._step(readings), guess.copy()
-        guess[[ROLL, DEPTH]] += evidence.jump
+        turn_rad, drop_mm = evidence.jump
+        guess[[ROLL, DEPTH, ODOMETER]] += turn_rad, drop_mm, drop_mm / guess[SCALE]
 
         def measure(states: Array, normal: Normal) -> None:
             link = step.link(states[-2], states[-1], evidence.tracked)
@@ -129,7 +133,7 @@ class PoseEstimator:
         # Many matches that agree may lie far from the guess. A few that do are dirt on the window, or chance.
         width = max(OUTLIER_SD, 2 * np.sort(miss)[len(miss) // 2]) if tracked else OUTLIER_SD
         weights = np.repeat(_cauchy(miss, width) ** 2 * (OUTLIER_SD / width) ** 2, 2)
-        columns = (pair[:, None] * STATE_SIZE + np.arange(MEASURED)).ravel()
+        columns = (pair[:, None] * STATE_SIZE + MEASURED).ravel()
         normal.add(columns, jacobian, residuals.ravel(), weights)
 
 
@@ -138,7 +142,7 @@ def _bounds(radius_mm: float) -> Bounds:
     highest[OFFSET], highest[TILT], highest[DELAY] = LARGEST_OFFSET_RADII * radius_mm, LARGEST_TILT_RAD, LARGEST_DELAY_S
     lowest = -highest
     lowest[SCALE], highest[SCALE] = SCALES
-    tolerance[: DEPTH + 1] *= radius_mm
+    tolerance[[X, Y, DEPTH, STRETCH, ODOMETER]] *= radius_mm
     return Bounds(lowest, highest, tolerance)
 
 

@@ -14,6 +14,7 @@ from pipeline.geometry.pose_state import (
     DEPTH,
     GYRO_BIAS,
     GYRO_GAIN,
+    ODOMETER,
     OFFSET,
     ROLL,
     SCALE,
@@ -32,7 +33,8 @@ GYRO_NOISE_RAD_PER_ROOT_S = math.radians(0.012)
 GYRO_BIAS_DRIFT_RAD_S_PER_ROOT_S = math.radians(0.001)
 GYRO_GAIN_DRIFT_PER_ROOT_S = 2e-5
 DELAY_DRIFT_S_PER_ROOT_S = 1e-4
-SCALE_DRIFT_PER_ROOT_RADIUS = 3e-4
+SCALE_DRIFT_PER_ROOT_RADIUS = 7e-5
+ODOMETER_RADII_PER_ROOT_RADIUS = 3e-4
 UNSENSED_TILT_RAD_PER_ROOT_S = math.radians(3)
 UNSENSED_ROLL_RAD_PER_ROOT_S = math.radians(15)
 UNSENSED_TRAVEL_RADII_PER_ROOT_S = 0.3
@@ -49,7 +51,7 @@ LARGEST_STRAIN = 0.05  # of the wall, while a large slip is taken back
 BREAKS_FREE_MM = 15.0
 JERK_MEMORY_MM, LASTING_SLIP_MEMORY_MM = 60.0, 150.0
 SCALE_DRIFT_PER_LASTING_SLIP_MM = 2e-3
-ORDINARY_LASTING_SLIP_MM = 1.5
+ORDINARY_LASTING_SLIP_MM = 1.0
 
 
 class Link(NamedTuple):
@@ -85,6 +87,14 @@ def slip_mm(state: Array, readings: Readings) -> float:
     return float(state[DEPTH] - state[STRETCH] - readings.counter_mm.at(readings.time_s - state[DELAY])[0][0])
 
 
+def _scale_travel(link: Link, before: Array, after: Array) -> None:
+    travel_mm = (after[DEPTH] - before[DEPTH]) / after[SCALE]
+    link.residuals[ODOMETER] -= travel_mm
+    link.jacobian[ODOMETER, [DEPTH, STATE_SIZE + DEPTH, STATE_SIZE + SCALE]] = (
+        np.array([1, -1, travel_mm]) / after[SCALE]
+    )
+
+
 class Step:
     """The motion between two keyframes."""
 
@@ -94,7 +104,7 @@ class Step:
 
     def predict(self, before: Array) -> Array:
         after = before.copy()
-        for _ in range(2):  # offset and tilt follow from the roll
+        for _ in range(2):  # offset and tilt follow from the roll, and the odometer from the depth
             after -= self.link(before, after, tracked=True).residuals
         return after
 
@@ -119,6 +129,8 @@ class Step:
         link.sd[DELAY] = DELAY_DRIFT_S_PER_ROOT_S * root_s
         link.sd[GYRO_GAIN] = GYRO_GAIN_DRIFT_PER_ROOT_S * root_s
         link.sd[GYRO_BIAS] = GYRO_BIAS_DRIFT_RAD_S_PER_ROOT_S * root_s
+        _scale_travel(link, before, after)
+        link.sd[ODOMETER] = ODOMETER_RADII_PER_ROOT_RADIUS * self._radius_mm * root_radii
         self._turn(link, after, root_radii)
         self._travel(link, before, after, tracked)
         return link

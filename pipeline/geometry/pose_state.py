@@ -19,7 +19,8 @@ DELAY = 7  # from a frame's exposure to its time stamp, against the counter and 
 GYRO_GAIN = 8  # the share by which the gyro reads roll too high
 GYRO_BIAS = slice(9, 12)
 STRETCH = 12  # mm: the lens's depth less the counter's, on average, once the cable is running
-STATE_SIZE = 13
+ODOMETER = 13  # mm travelled by the picture, which takes the hole to be of the stated diameter
+STATE_SIZE = 14
 
 OFFSET, TILT = slice(X, Y + 1), slice(TILT_X, TILT_Y + 1)
 SEAT = np.array([X, Y, TILT_X, TILT_Y])  # how the probe sits in the hole

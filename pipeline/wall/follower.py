@@ -1,7 +1,7 @@
 """Follow the wall from keyframe to keyframe: predict the pose, unwrap, track, and correct it."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import cv2
@@ -11,6 +11,7 @@ from pipeline.geometry.pose import LOOKS_BACK, Doubts, Evidence, Hint, PoseEstim
 from pipeline.geometry.pose_motion import slip_mm
 from pipeline.geometry.pose_state import DEPTH, ROLL, SCALE, SEAT, Readings, pose_of
 from pipeline.records import Array
+from pipeline.wall import vanishing
 from pipeline.wall.band import MAP_PX, ROWS, ROWS_PER_STEP, WRAP_PX, Band
 from pipeline.wall.distortion import DistortionNet
 from pipeline.wall.light import Light
@@ -22,8 +23,9 @@ SEARCH_BELOW = 0.4  # the share of points found at which to look further afield
 LARGEST_SLIP_MM = 500.0  # past this the counter has been set, and did not slip
 NET_EVERY = 4  # keyframes, while the wall cannot be tracked
 NET_REPEATS = 2.0  # widens its deviations, since neighbouring frames share their errors
+HELD_OFF_CENTRE_RADII, VANISHING_SD_RAD = 0.15, 0.015
 DIM_GREY, BLACK_GREY = 50, 8
-SLOWEST_PACE_S = 0.3
+SLOWEST_PACE_S = 0.09
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Sighting:
     rings: Array | None = None
     usable: Array | None = None
     lit_rad: float = 0.0
-    obscured: Array | None = None  # for each sector of raw angle: too dark or muddy to show the rock
+    # For each sector of raw angle: too dark or muddy to show the rock.
+    obscured: Array = field(default_factory=lambda: np.zeros(SECTORS, bool))
 
 
 class Follower:
@@ -57,8 +60,9 @@ class Follower:
         self._mean_rings: dict[View, Array] = {}
         self._untracked = 0
         self.last = Sighting(first)
-        self._consult_net(first)
         self._landmarks.append(None)
+        self.look_again()
+        self._judge_alone()
         self.look_again()
 
     def wants(self, readings: Readings) -> bool:
@@ -72,7 +76,7 @@ class Follower:
         shot = self.last.shot
         if shot.picture:
             band, self.last = self._unwrap(shot, shot.picture, self.estimator.state)
-            self._landmarks[-1] = Landmarks(band)
+            self._landmarks[-1] = Landmarks(band, self._view.hand_held)
 
     def follow(self, shot: Shot) -> Sighting:
         guess = self.estimator.predict(shot.readings)
@@ -83,12 +87,12 @@ class Follower:
             assert seen.rings is not None
             obscured = _obscured(band, tracks, self.light(shot.picture.view).veiled(seen.rings))
             self.last = Sighting(shot, evidence.tracked, seen.rings, seen.usable, seen.lit_rad, obscured)
-            landmarks = Landmarks(band)
+            landmarks = Landmarks(band, self._view.hand_held)
         self.estimator.add(shot.readings, guess, evidence)
         self._landmarks.append(landmarks)
         self._untracked = 0 if evidence.tracked else self._untracked + 1
-        if self._untracked % NET_EVERY == NET_EVERY - 1 and not np.any(self.last.obscured):
-            self._consult_net(shot)
+        if self._view.hand_held or self._untracked % NET_EVERY == NET_EVERY - 1:
+            self._judge_alone()
         return self.last
 
     def _unwrap(self, shot: Shot, picture: Picture, state: Array) -> tuple[Band, Sighting]:
@@ -128,9 +132,17 @@ class Follower:
         pose = pose_of(state)._replace(z_mm=state[DEPTH] - guess[DEPTH])
         return landmarks.track(band, pose, self._radius_mm(state), shift)
 
-    def _consult_net(self, shot: Shot) -> None:
-        if self._net and shot.picture:
-            pose, offset_sd_mm, tilt_sd_rad = self._net(shot.picture.view).estimate(shot.picture.grey)
+    def _judge_alone(self) -> None:
+        """Take in what the last frame shows of offset and tilt by itself."""
+        picture, usable = self.last.shot.picture, self.last.usable
+        if picture is None or usable is None:
+            return
+        if picture.view.hand_held:  # the network knows only a probe's own light and small tilts
+            if (tilt_rad := vanishing.tilt_rad(picture, usable)) is not None:
+                sd = np.repeat([HELD_OFF_CENTRE_RADII * self._view.radius_mm, VANISHING_SD_RAD], 2)
+                self.estimator.take(Hint(SEAT, np.array([0, 0, *tilt_rad]), sd))
+        elif self._net and not self.last.obscured.any():
+            pose, offset_sd_mm, tilt_sd_rad = self._net(picture.view).estimate(picture.grey)
             sd = NET_REPEATS * np.repeat([offset_sd_mm, tilt_sd_rad], 2)
             self.estimator.take(Hint(SEAT, np.array(pose)[SEAT], sd))
 

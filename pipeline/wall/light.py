@@ -24,7 +24,7 @@ EDGE_FADE_PX = 3  # of the thumbnail
 MID_GREY = 128
 LEVEL_KEPT = 0.35  # as an exponent: a dark bed stays darker than a pale one
 LARGEST_GAIN = 8.0
-VEILED_SHARE = 0.7
+VEILED_SHARE = 0.6
 
 
 class Light:
@@ -65,8 +65,8 @@ class Light:
 
     def veiled(self, rings: Array) -> bool:
         """Clear water or air is dark far down the hole. Muddy water throws the light back."""
-        profile = self._profile(rings)
-        return bool(profile[: RINGS // 8].mean() > VEILED_SHARE * profile.max())
+        inner = np.sort(rings[: RINGS // 2], axis=None)
+        return bool(inner[len(inner) // 20] > VEILED_SHARE * self._profile(rings).max())
 
     def gain(self, rings: Sequence[Array], weights: Array) -> Array:
         """A thumbnail of the factors that even out the light of these frames."""

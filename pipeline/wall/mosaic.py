@@ -15,18 +15,21 @@ from pipeline.geometry.cylinder import wall_to_pixels
 from pipeline.geometry.pose_state import OFFSET, SCALE
 from pipeline.records import STRIP_ROWS, Array, WallGrid, WallStrip
 from pipeline.wall.canvas import CELL_PX, MARGIN_CELLS, Canvas, Enlarger, Stroke, enlarged
+from pipeline.wall.follower import DIM_GREY
 from pipeline.wall.odometry import Fix
+from pipeline.wall.tracking import SECTORS
 from pipeline.wall.view import Picture, sample
 
 LARGEST_FACTOR = 8
 REACH_STEPS = 3.0  # how much of the wall each frame paints, past where all of it is in view
 LONGEST_REACH_RANGES = 1.0
+FAR_SIDE_RANGES = 0.8  # how much later than the rest the far side may come into view, and still be waited for
 FADE_STEPS = 1.5
 SHARPNESS_EXPONENT = 3
 SURE_RADII, LEAST_SURENESS = 0.01, 0.1  # a frame whose offset is less sure than this counts for less
-SATURATED_GREY = 250
+SATURATED_GREY = 247
 GLARE_MM = 3.0  # anything bright and narrower is a vein
-SPOILT_WEIGHT = 0.02
+SPOILT_WEIGHT, SPOILT_FADE_CELLS = 0.02, (9, 9)
 RESTS_AFTER_S = 1.5
 REPLACES_ABOVE = 0.05  # the share of a strip that a later pass must add
 
@@ -50,6 +53,7 @@ class Mosaic:
         around = grid.width_px // self.factor // CELL_PX
         columns = np.arange(-MARGIN_CELLS, around + MARGIN_CELLS, dtype=np.float32)
         self._angles_rad = (columns + 0.5) * (math.tau / around)
+        self._sectors = np.floor(self._angles_rad / math.tau * SECTORS).astype(int) % SECTORS
         self._open: dict[int, Canvas] = {}
         self._seen_shares: dict[int, float] = {}  # of the strips that have been closed
         self._last: _Painted | None = None
@@ -59,7 +63,7 @@ class Mosaic:
         if picture is None:
             return
         step_mm = picture.view.step_mm
-        spoilt = bool(np.any(fix.sighting.obscured))
+        spoilt = bool(fix.sighting.obscured.any())
         moved = last is None or abs(depth_mm - last.depth_mm) >= step_mm / 2 or fix.gap_mm > 2 * step_mm
         if last and not moved and (spoilt or not last.spoilt):
             if fix.time_s - last.time_s > RESTS_AFTER_S:  # show a waiting crew what there is
@@ -84,7 +88,7 @@ class Mosaic:
         view = picture.view
         nearest_mm = view.nearest_mm(fix.pose, view.radius_mm * fix.state[SCALE], fix.sighting.lit_rad)
         longest_mm = LONGEST_REACH_RANGES * view.range_mm
-        whole_mm = min(nearest_mm.max(), np.median(nearest_mm) + longest_mm)
+        whole_mm = min(nearest_mm.max(), np.median(nearest_mm) + FAR_SIDE_RANGES * view.range_mm)
         reach_mm = min(max(REACH_STEPS * view.step_mm, fix.gap_mm + FADE_STEPS * view.step_mm), longest_mm)
         first, end = math.floor(nearest_mm.min() / self._cell_mm), math.ceil((whole_mm + reach_mm) / self._cell_mm)
         fade = np.minimum(np.arange(end - first, dtype=np.float32)[::-1] * self._cell_mm / FADE_STEPS / view.step_mm, 1)
@@ -99,10 +103,9 @@ class Mosaic:
         u, v = wall_to_pixels(view.lens, pose._replace(z_mm=0), radius_mm, self._angles_rad, ahead_mm)
         colour = cv2.cvtColor(sample(picture.colour, view.lens, u, v), cv2.COLOR_BGR2YCrCb)
 
-        spoilt = self._glare(colour[..., 0])
-        if sighting.obscured is not None:
-            sectors = len(sighting.obscured)
-            spoilt |= sighting.obscured[np.floor(self._angles_rad / math.tau * sectors).astype(int) % sectors]
+        level = cv2.blur(colour[..., 0], (3, 3))
+        spoilt = self._glare(level) | sighting.obscured[self._sectors]
+        spoilt |= fix.near_obscured[self._sectors] & (level < DIM_GREY)
         water_mm = sighting.shot.water_mm
         if water_mm is not None and pose.z_mm < water_mm:  # through its surface, the wall is seen out of place
             spoilt |= ahead_mm > water_mm - pose.z_mm
@@ -111,7 +114,8 @@ class Mosaic:
         px_per_cell = np.hypot(np.gradient(u, axis=0), np.gradient(v, axis=0))
         sharpness = np.minimum(px_per_cell * (view.sampled_mm_per_px / self._cell_mm), 2) ** SHARPNESS_EXPONENT
         weight = sharpness * (fade * sureness) * sample(sighting.usable, view.lens, u, v)
-        weight[spoilt] *= SPOILT_WEIGHT
+        if spoilt.any():
+            weight *= np.where(spoilt, SPOILT_WEIGHT, 1 - cv2.blur(spoilt.astype(np.float32), SPOILT_FADE_CELLS))
         lit = weight * sample(fix.gain, view.lens, u, v)
 
         grey = cv2.remap(picture.grey, enlarged(u), enlarged(v), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)

@@ -20,7 +20,7 @@ LEAST_CONTRAST = 1.0  # in levels of a band's detail
 LARGEST_MISMATCH = 0.62  # of a cell's contrast; between two cells of noise it is about 1
 NOISE_IN_GRADIENTS = 0.25  # squared gradient for each squared level of mismatch
 SD_PER_MISMATCH = 0.25
-BEST_SD_PX, WORST_SD_PX = 0.04, 0.6
+BEST_SD_PX, ROUGH_LENS_SD_PX, WORST_SD_PX = 0.04, 0.4, 0.6
 TRACKED_POINTS, TRACKED_SECTORS = 16, 4
 SEARCH_SHRINK = 4
 LEAST_OVERLAP_PX = 32
@@ -52,8 +52,8 @@ class Tracks(NamedTuple):
 class Landmarks:
     """The cells of a band that hold something to track."""
 
-    def __init__(self, band: Band) -> None:
-        self.band = band
+    def __init__(self, band: Band, rough_lens: bool) -> None:
+        self.band, self._best_sd_px = band, ROUGH_LENS_SD_PX if rough_lens else BEST_SD_PX
         dx, dy = (cv2.Scharr(band.detail, cv2.CV_32F, *order, scale=1 / 32)[_CELLS] for order in ((1, 0), (0, 1)))
         detail = band.detail[_CELLS].astype(np.float32) - 128
         contrast = np.sqrt(np.maximum(_cell_means(detail * detail) - _cell_means(detail) ** 2, 0))
@@ -76,10 +76,10 @@ class Landmarks:
         found, mismatch = _flow(self.band.detail, later.detail, self._points[tried], guesses[tried])
 
         signal = np.maximum(self._gradients[tried] - NOISE_IN_GRADIENTS * mismatch[:, None] ** 2, 1e-9)
-        sd_px = np.hypot(SD_PER_MISMATCH * mismatch[:, None] / np.sqrt(signal), BEST_SD_PX)
+        sd_px = SD_PER_MISMATCH * mismatch[:, None] / np.sqrt(signal)
         sharp = sd_px < WORST_SD_PX
         good = (mismatch < LARGEST_MISMATCH * self._contrast[tried]) & sharp[:, 0] & later.holds(found)
-        whitening = self._axes[tried] * (sharp / sd_px)[:, :, None] / later.pitch_radii
+        whitening = self._axes[tried] * (sharp / np.hypot(sd_px, self._best_sd_px))[:, :, None] / later.pitch_radii
         rays = np.stack([self._rays[tried][good], later.rays(found[good])])
         return Tracks(rays, whitening[good], found[good], sharp[good, 1], len(tried))
 

@@ -29,12 +29,12 @@ class Picture:
 
 
 class View:
-    """With `whole`, as when a hand-held camera can point anywhere, the picture is not cropped."""
+    """A `hand_held` camera can point anywhere, so its picture is not cropped."""
 
-    def __init__(self, lens: LensModel, radius_mm: float, mm_per_px: float, whole: bool = False) -> None:
-        self.radius_mm = radius_mm
+    def __init__(self, lens: LensModel, radius_mm: float, mm_per_px: float, hand_held: bool = False) -> None:
+        self.radius_mm, self.hand_held = radius_mm, hand_held
         self.full_circle_rad = min(lens.full_circle_rad, WIDEST_RAD)
-        widest_rad = WIDEST_RAD if whole else min(self.full_circle_rad + PAST_FULL_CIRCLE_RAD, WIDEST_RAD)
+        widest_rad = WIDEST_RAD if hand_held else min(self.full_circle_rad + PAST_FULL_CIRCLE_RAD, WIDEST_RAD)
         self.widest_rad = min(widest_rad, lens.widest_rad - FOLD_MARGIN_RAD)
         self.range_mm = radius_mm / math.sin(self.full_circle_rad)
         self.step_mm = STEP_RANGES * self.range_mm

@@ -35,10 +35,10 @@ class Shots:
                 raise InputError("the run has no frames, so there is nothing to process. Check the camera.")
             lens = fitted_lens(lens, first.shape[1], first.shape[0], "the run's first frame")
         self._lens = lens
-        radius_mm, whole = job.hole.diameter_mm / 2, not lens.calibrated
-        self.view = self._water_view = View(lens_model(lens), radius_mm, job.mm_per_px, whole)
+        radius_mm, hand_held = job.hole.diameter_mm / 2, not lens.calibrated
+        self.view = self._water_view = View(lens_model(lens), radius_mm, job.mm_per_px, hand_held)
         if lens.water:
-            self._water_view = View(lens_model(lens, submerged=True), radius_mm, job.mm_per_px, whole)
+            self._water_view = View(lens_model(lens, submerged=True), radius_mm, job.mm_per_px, hand_held)
         self._water_mm: float | None = None
 
     def __iter__(self) -> Iterator[Shot]:
