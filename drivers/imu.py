@@ -183,6 +183,8 @@ class Imu:
     def _ask(self, command: Command, payload: bytes = b"", answered: bool = False) -> bytes:
         """An ACK does not say what it answers, so settings are judged by reading them back."""
         assert self._port is not None
+        # Once streaming it ignores a repeat, so a sample stands in for a lost ACK.
+        done = {Command.ACK, Command.SAMPLE if command == Command.STREAM_MODE else Command.NACK}
         for _ in range(ATTEMPTS):
             self._parser = lpbus.Parser()  # The stream can stop in mid-packet.
             self._port.write(Packet(self.spec.sensor_id, command, payload).encode())
@@ -191,7 +193,7 @@ class Imu:
                 for packet in self._receive(left_s):
                     if answered and packet.command == command and packet.payload:
                         return packet.payload
-                    if not answered and packet.command in (Command.ACK, Command.NACK):
+                    if not answered and packet.command in done:
                         return b""
         raise LinkError(
             f"The IMU on {self.spec.line.port} does not answer. Check its power, cable, baud rate and sensor_id."

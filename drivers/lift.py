@@ -25,7 +25,6 @@ class LiftStatus:
     moving: bool
     alarm: bool
     position_mm: float
-    speed_mm_s: float  # Unsigned, and in whole rpm: difference the position for anything finer.
     referenced: bool
 
     @property
@@ -164,7 +163,6 @@ class Lift:
             moving=drive.running or starting,
             alarm=drive.alarm,
             position_mm=self.spec.position_mm(drive.position),
-            speed_mm_s=abs(drive.speed_rpm) * self.spec.mm_per_turn / 60,
             referenced=referenced,
         )
         return status

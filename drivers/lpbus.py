@@ -35,7 +35,7 @@ class Command(IntEnum):
 
 class Field(NamedTuple):
     bit: int
-    count: int
+    length: int
     int16_divisor: int
 
 
@@ -101,7 +101,7 @@ class Layout:
     def __init__(self, word: int) -> None:
         self.word = word & LAYOUT_MASK
         self.fields = {name: field for name, field in FIELDS.items() if word & field.bit}
-        count = sum(field.count for field in self.fields.values())
+        count = sum(field.length for field in self.fields.values())
         self.packing = struct.Struct(f"<I{count}{'h' if word & INT16_BIT else 'f'}")
 
     def decode(self, payload: bytes) -> Sample | None:
@@ -114,8 +114,8 @@ class Layout:
         values, first = {}, 0
         for name, field in self.fields.items():
             divisor = field.int16_divisor if self.word & INT16_BIT else 1
-            values[name] = tuple(number / divisor for number in numbers[first : first + field.count])
-            first += field.count
+            values[name] = tuple(number / divisor for number in numbers[first : first + field.length])
+            first += field.length
         if "quaternion" in values and abs(math.hypot(*values["quaternion"]) - 1) > QUATERNION_NORM_TOLERANCE:
             return None
         return Sample(ticks, values)

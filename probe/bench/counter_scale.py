@@ -142,7 +142,7 @@ def _feed(
         while True:
             status = mover.poll()
             moved_mm = mover.odometer.at(status.time_s) - origin_mm
-            progress.update(min(round(abs(moved_mm)), progress.total) - progress.n)
+            progress.update(round(min(abs(moved_mm), abs(distance_mm))) - progress.n)
             if reason := latch.check():
                 raise ProbeError(f"The lift is stopped: {reason}")
             if status.alarm or status.faulted:
@@ -171,9 +171,9 @@ def _ask_length(crew: Crew, question: str, motor_mm: float | None) -> float:
             length_mm = float(answer) * 1000
         except ValueError:
             length_mm = math.nan
-        if motor_mm and abs(abs(length_mm) / motor_mm - 1) > MISTYPED_TAPE:
-            if crew.ask(f"The motor made it {motor_mm / 1000:.3f} m. Is {answer} m right? [y/N]").lower() != "y":
-                continue
+        doubtful = motor_mm and abs(abs(length_mm) / motor_mm - 1) > MISTYPED_TAPE
+        if doubtful and crew.ask(f"That is far from the motor's figure. Is {answer} m right? [y/N]").lower() != "y":
+            continue
         if math.isfinite(length_mm) and (length_mm > 0 or (length_mm < 0 and motor_mm)):
             return length_mm
         crew.tell("Type a length in metres, with a decimal point, as in 1.005.")

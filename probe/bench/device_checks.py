@@ -49,9 +49,7 @@ def check_lift(settings: LiftSettings, buses: Buses) -> Iterator[Check]:
         end = "top" if switches.top else "bottom"
         yield Check("lift", "warning", f"The {end} limit switch is closed. Jog clear of it, or check inverted_inputs.")
     if not (settings.top_limit_input and settings.bottom_limit_input):
-        yield Check(
-            "lift", "warning", "It lacks limit switches. Wire them; set top_limit_input and bottom_limit_input."
-        )
+        yield Check("lift", "warning", "Wire both limit switches, and set top_limit_input and bottom_limit_input.")
 
 
 def check_counter(settings: CounterSettings, buses: Buses) -> Iterator[Check]:
@@ -64,7 +62,7 @@ def check_counter(settings: CounterSettings, buses: Buses) -> Iterator[Check]:
         yield Check(
             "counter",
             "warning",
-            f"It cannot be read {settings.poll_hz:g} times a second. Raise baud, or lower poll_hz.",
+            f"It is too slow for {settings.poll_hz:g} Hz. Raise baud, or lower poll_hz.",
         )
 
 

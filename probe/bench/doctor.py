@@ -50,15 +50,21 @@ def _check_devices(config: Config, clock: Clock) -> Iterator[Check]:
             yield from _reporting("lift", device_checks.check_lift(config.lift, buses))
         else:
             yield Check("lift", "ok", "None is set, so the probe is lowered by hand.")
-        yield from _reporting("counter", config.counter and device_checks.check_counter(config.counter, buses))
-    yield from _reporting("imu", config.imu and device_checks.check_imu(config.imu, config.hole.inclination_deg, clock))
+        if config.counter:
+            yield from _reporting("counter", device_checks.check_counter(config.counter, buses))
+        else:
+            yield Check("counter", "failed", "The settings have no [counter]. Add it.", bad_setting=True)
+    if config.imu:
+        yield from _reporting("imu", device_checks.check_imu(config.imu, config.hole.inclination_deg, clock))
+    else:
+        yield Check("imu", "warning", "None is set, so runs will have no measured tilt or spin. Add [imu].")
     yield from _reporting("camera", device_checks.check_camera(config.camera, clock))
 
 
-def _reporting(subject: str, checks: Iterator[Check] | None) -> Iterator[Check]:
+def _reporting(subject: str, checks: Iterator[Check]) -> Iterator[Check]:
     """One device's failure does not keep the others from being checked."""
     try:
-        yield from checks or [Check(subject, "failed", f"The settings have no [{subject}]. Add it.", bad_setting=True)]
+        yield from checks
     except (DeviceError, OSError) as error:
         yield Check(subject, "failed", str(error), bad_setting=isinstance(error, PortMissingError))
 

@@ -32,7 +32,7 @@ class Terminal:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "With no PART, the counter and then the IMU."
     parser.set_defaults(config=None, travel_m=1.0, by_hand=False)
-    parts = parser.add_subparsers(dest="part", metavar="PART")
+    parts = parser.add_subparsers(dest="part", metavar="[PART]")
     counter = parts.add_parser("counter", help="the counter's scale and direction, over a taped length")
     imu = parts.add_parser("imu", help="the IMU's mounting and offset, from six poses")
     calibrate_lens.add_arguments(parts.add_parser("lens", help="the lens, from pictures"))
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.travel_m >= MIN_TRAVEL_M:
         raise InputError(f"--travel-m is {args.travel_m:g}. Give at least {MIN_TRAVEL_M:g}.")
     config = load_config(args.config)
-    parts = [args.part] if args.part else ["counter", "imu"]
+    parts = [args.part] if args.part else ["counter", *(["imu"] if config.imu else [])]
     for part in parts:
         if getattr(config, part) is None:
             raise InputError(f"{args.config} has no [{part}]. Add it, with its port.")

@@ -24,5 +24,5 @@ def run(args: argparse.Namespace) -> int:
         subjects = ", ".join(dict.fromkeys(check.subject for check in failures))
         kind = InputError if any(check.bad_setting for check in failures) else ProbeError
         raise kind(f"the rig is not ready ({subjects}). {failures[0].message}")
-    print("The rig is ready.")
+    print("No check failed.")
     return 0

@@ -79,7 +79,7 @@ class LiftSettings(ModbusLink):
     def spec(self) -> LiftSpec:
         top_mm, bottom_mm = (-100, self.stroke_mm + MAX_MOVE_MM) if self.stroke_mm else (-500_000, 500_000)
         same = self.model_dump(include=set(LiftSpec.__dataclass_fields__))
-        travel = {"top_mm": self.top_mm or top_mm, "bottom_mm": self.bottom_mm or bottom_mm}
+        travel: dict[str, Any] = {"top_mm": self.top_mm or top_mm, "bottom_mm": self.bottom_mm or bottom_mm}
         return LiftSpec(link=self.link("lift"), **same | travel)
 
     @model_validator(mode="after")

@@ -140,7 +140,7 @@ class SimLpms:
         known = {"gyro_rad_s": gyro @ mounting, "gravity_g": gravity_g, "quaternion": quaternion}
         columns = [np.empty((len(ticks), 0))]
         for name, field in layout.fields.items():
-            values = known.get(name, np.zeros((len(ticks), field.count)))
+            values = known.get(name, np.zeros((len(ticks), field.length)))
             columns.append(np.round(values * field.int16_divisor) if layout.word & lpbus.INT16_BIT else values)
         rows = np.hstack(columns).astype(int if layout.word & lpbus.INT16_BIT else float)
         return b"".join(

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from pymodbus.constants import ExcCodes
-from pymodbus.framer import FramerRTU
+from pymodbus.framer import FramerRTU  # type: ignore[attr-defined,unused-ignore]
 from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 

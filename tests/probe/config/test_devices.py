@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from probe.config.devices import CounterSettings, ImuSettings, LiftSettings, check_ports
 from probe.config.loading import validate
+from probe.config.rig import load_config
 from probe.errors import InputError
 
 LIFT = {"port": "a", "mm_per_turn": 10, "direction": 1}
@@ -43,3 +46,9 @@ def test_a_shared_port_needs_two_addresses_and_one_speed():
             check_ports(lift, CounterSettings(**shared | change), None)
     with pytest.raises(ValueError, match="port of its own"):
         check_ports(lift, None, ImuSettings(port="a"))
+
+
+def test_the_wiring_pages_example_is_valid(tmp_path):
+    page = (Path(__file__).parents[3] / "docs" / "wiring.md").read_text()
+    (tmp_path / "probe.toml").write_text(page.partition("```toml")[2].partition("```")[0])
+    assert load_config(tmp_path / "probe.toml").lift.spec.bottom_mm == 1050
