@@ -4,6 +4,7 @@ Each tile of the later wall is found on the earlier one: at any heading, and nea
 Each sector of the tile is then placed on its own, which takes up what the two poses got wrong.
 """
 
+import bisect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -112,10 +113,11 @@ def align(
             f"The two walls match nowhere within {MAX_OFFSET_MM / 1000:g} m of the same depth. "
             "Check that both runs are of one hole, and that their depths overlap."
         )
-    matches = []
+    matches, anchor_tops = [], list(anchors)
     for top in tops.tolist():
         # Between two anchors the depth may have jumped, so each one's shift is tried.
-        nearest = sorted(anchors, key=lambda anchor: abs(anchor - top))[:2]
+        place = bisect.bisect(anchor_tops, top)
+        nearest = sorted(anchor_tops[max(place - 1, 0) : place + 1], key=lambda anchor: abs(anchor - top))
         match = find(top, anchors[nearest[0]], NEAR_ROWS)
         matches.append(match if match.score else find(top, anchors[nearest[-1]], NEAR_ROWS))
     return _gather(matches, (tops + TILE_ROWS / 2) * pitch, pitch, circumference)

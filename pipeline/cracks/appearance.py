@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.cracks.polylines import majority, normals
+from pipeline.cracks.polylines import majority, normals, running_median
 from pipeline.cracks.surface import Surface
 from pipeline.cracks.width import BRIGHT, DARK, measure_across
 from pipeline.records import Array
@@ -13,7 +13,7 @@ SAMPLES = 48
 FAINTEST_SHARE = 0.35  # of the crack's usual contrast
 ABOVE_TEXTURE = 2.0
 STANDS_OUT = 1.5
-VOTE_SPAN = 3
+VOTE_SPAN, TEXTURE_SPAN = 3, 6
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Appearance:
     half_width: float
     slack: float  # how far from the expected line to look
     polarity: int
+    width: float  # on the image
     contrast: float
     texture: float  # the contrast that the same search finds in the rock beside the crack
 
@@ -30,11 +31,11 @@ class Appearance:
         points, directions = points[some], directions[some]
         sections = measure_across(surface, points, directions, half_width, slack)
         polarity = DARK if sections.polarities.sum() >= 0 else BRIGHT
-        sides = np.where(np.arange(len(points)) % 2, 1, -1)[:, None]
-        beside = points + normals(directions) * sides * 4 * (half_width + slack + surface.resolution)
-        rock = measure_across(surface, beside, directions, half_width, slack)
+        rock = _beside(surface, points, directions, half_width, slack)
         contrast = np.median(sections.contrasts * _in_view(surface, points, directions, half_width + slack))
-        return cls(half_width, slack, polarity, float(contrast), float(np.median(rock.contrasts)))
+        return cls(
+            half_width, slack, polarity, float(np.median(sections.widths)), float(contrast), float(np.median(rock))
+        )
 
     @property
     def stands_out(self) -> bool:
@@ -44,9 +45,17 @@ class Appearance:
     def look_along(self, surface: Surface, points: Array, directions: Array) -> tuple[Array, Array]:
         """At each of a row of points, whether the crack is there, and its centre."""
         sections = measure_across(surface, points, directions, self.half_width, self.slack, self.polarity)
-        faintest = max(FAINTEST_SHARE * self.contrast, ABOVE_TEXTURE * self.texture)
+        rock = running_median(_beside(surface, points, directions, self.half_width, self.slack), TEXTURE_SPAN)
+        faintest = np.maximum(ABOVE_TEXTURE * rock, FAINTEST_SHARE * self.contrast)
         strong = (sections.contrasts > faintest) & _in_view(surface, points, directions, self.half_width + self.slack)
         return strong & majority(strong, VOTE_SPAN), sections.centres
+
+
+def _beside(surface: Surface, points: Array, directions: Array, half_width: float, slack: float) -> Array:
+    """The contrast that the search finds where the crack is not, on alternate sides of it."""
+    sides = np.where(np.arange(len(points)) % 2, 1, -1)[:, None]
+    aside = normals(directions) * sides * 4 * (half_width + slack + surface.resolution)
+    return measure_across(surface, points + aside, directions, half_width, slack).contrasts
 
 
 def _in_view(surface: Surface, points: Array, directions: Array, half_width: float) -> Array:

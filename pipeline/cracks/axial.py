@@ -1,7 +1,7 @@
 """Pairs of cracks that run along the hole on opposite sides: induced and hydraulic fractures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +9,17 @@ import numpy as np
 from pipeline.cracks import polylines
 from pipeline.cracks.appearance import Appearance
 from pipeline.cracks.branches import Branch
-from pipeline.cracks.planes import tolerance_mm
+from pipeline.cracks.following import tolerance_mm
 from pipeline.cracks.sinusoid import Sinusoid
 from pipeline.cracks.stress import axial_mean_deg
 from pipeline.cracks.surface import Surface
-from pipeline.cracks.tracing import SPACING_CELLS
 from pipeline.records import Array, AxialPair, Plane
 
 AXIAL = math.cos(math.radians(25))
 HEADING_SPAN = 5
 MIN_RUN_POINTS = 8
 MAX_GAP_MM = 40.0
+MAX_UNMASKED_MM = 300.0
 MAX_SIDESTEP_MM, SIDESTEP_PER_GAP = 2.5, 0.15
 MIN_WING_DIAMETERS = 0.3
 MIN_OVERLAP_DIAMETERS = 0.6
@@ -48,7 +48,7 @@ class Wing:
 
 
 def find_wings(surface: Surface, branches: list[Branch], planes: Sequence[Plane] = ()) -> list[Wing]:
-    """Axial cracks from the top down, other than the flanks of steep planes."""
+    """Axial cracks that have another opposite them, from the top down. The flanks of steep planes are not."""
     sinusoids = [Sinusoid.of_plane(plane, surface.radius) for plane in planes]
     steep = [sinusoid for sinusoid in sinusoids if sinusoid.cos_dip < math.sqrt(1 - AXIAL**2)]
     spans = np.array([(curve.depth, curve.amplitude) for curve in steep]).reshape(-1, 2)
@@ -59,22 +59,17 @@ def find_wings(surface: Surface, branches: list[Branch], planes: Sequence[Plane]
         if min(misses, default=math.inf) > tolerance_mm(surface):
             stretches.append(stretch)
     wings = [wing for wing in _link(stretches, surface) if _is_wing(wing, surface)]
-    return _link([_extend(wing, surface) for wing in wings], surface)
+    # Following a wing means reading the wall again, which is only worth it for one that may be half of a pair.
+    facing = sorted({index for pair in _facing(wings, surface.radius, -MAX_UNMASKED_MM) for index in pair})
+    return _link([_extend(wings[index], surface) for index in facing], surface)
 
 
 def pair_up(wings: list[Wing], radius: float) -> list[list[Wing]]:
     """Groups of wings that face each other. One side may be in several pieces."""
-    angles = [wing.angle_deg(radius) for wing in wings]
     groups: dict[int, list[int]] = {}
-    for first, upper in enumerate(wings):
-        for second in range(first + 1, len(wings)):
-            if wings[second].top > upper.bottom:
-                break
-            overlap = min(upper.bottom, wings[second].bottom) - wings[second].top
-            opposite = abs((angles[first] - angles[second]) % 360 - 180) < OPPOSITE_WITHIN_DEG
-            if opposite and overlap > MIN_OVERLAP_DIAMETERS * 2 * radius:
-                members = sorted({*groups.get(first, [first]), *groups.get(second, [second])})
-                groups.update(dict.fromkeys(members, members))
+    for first, second in _facing(wings, radius, MIN_OVERLAP_DIAMETERS * 2 * radius):
+        members = sorted({*groups.get(first, [first]), *groups.get(second, [second])})
+        groups.update(dict.fromkeys(members, members))
     return [[wings[index] for index in members] for first, members in sorted(groups.items()) if first == members[0]]
 
 
@@ -88,6 +83,18 @@ def describe(wings: list[Wing], radius: float) -> AxialPair:
 def find_pairs(surface: Surface, branches: list[Branch], planes: Sequence[Plane] = ()) -> list[AxialPair]:
     groups = pair_up(find_wings(surface, branches, planes), surface.radius)
     return [describe(wings, surface.radius) for wings in groups]
+
+
+def _facing(wings: list[Wing], radius: float, min_overlap: float) -> Iterator[tuple[int, int]]:
+    """The places of wings that are opposite each other, in a list that runs from the top down."""
+    angles = [wing.angle_deg(radius) for wing in wings]
+    for first, upper in enumerate(wings):
+        for second in range(first + 1, len(wings)):
+            if upper.bottom - wings[second].top < min_overlap:
+                break
+            opposite = abs((angles[first] - angles[second]) % 360 - 180) < OPPOSITE_WITHIN_DEG
+            if opposite and wings[second].bottom - wings[second].top > min_overlap:
+                yield first, second
 
 
 def _axial_stretches(branch: Branch) -> list[Wing]:
@@ -123,7 +130,7 @@ def _misfit(above: Array, start: Array, surface: Surface) -> float:
 
 
 def _is_wing(wing: Wing, surface: Surface) -> bool:
-    traced = len(wing.samples) * SPACING_CELLS * surface.cell
+    traced = len(wing.samples) * surface.spacing
     lean = abs(surface.shortest(wing.samples[-1, 0] - wing.samples[0, 0])) / max(wing.bottom - wing.top, traced)
     return traced > MIN_WING_DIAMETERS * 2 * surface.radius and bool(lean < MAX_LEAN)
 
@@ -140,7 +147,7 @@ def _beyond(samples: Array, way: int, surface: Surface) -> Array:
     half_width = float(np.median(last[:, 2]))
     down = np.tile([0.0, 1.0], (len(last), 1))
     appearance = Appearance.of(surface, last[:, :2], down, half_width, slack=2 * surface.cell)
-    step = down[:STEP_POINTS] * way * np.arange(1, STEP_POINTS + 1)[:, None] * SPACING_CELLS * surface.cell
+    step = down[:STEP_POINTS] * way * np.arange(1, STEP_POINTS + 1)[:, None] * surface.spacing
     found, place, missed = [np.empty((0, 2))], last[-1, :2], 0
     while missed < MISSED_STEPS:
         present, centres = appearance.look_along(surface, place + step, down[:STEP_POINTS])

@@ -12,12 +12,11 @@ import numpy as np
 
 from pipeline.cracks import axial, polylines
 from pipeline.cracks.branches import Branch, strokes
-from pipeline.cracks.planes import tolerance_mm
+from pipeline.cracks.following import tolerance_mm
 from pipeline.cracks.proposals import ALIGNED, DIRECTION_SPAN
 from pipeline.cracks.sinusoid import Sinusoid
 from pipeline.cracks.surface import Surface
 from pipeline.cracks.survey import to_points
-from pipeline.cracks.tracing import SPACING_CELLS
 from pipeline.cracks.width import measure_across
 from pipeline.records import Array, AxialPair, Crack, Plane
 
@@ -91,7 +90,7 @@ def find_changes(surface: Surface, cracks: Sequence[Crack], planes: Sequence[Pla
 def _lines(crack: Crack, surface: Surface) -> list[Branch]:
     branches = []
     for polyline in crack.branches:
-        points = polylines.resample(to_points(polyline, surface.radius), SPACING_CELLS * surface.cell)
+        points = polylines.resample(to_points(polyline, surface.radius), surface.spacing)
         branches.append(Branch(0, 0, np.column_stack([points, np.full(len(points), crack.width_mm / 2)])))
     return strokes(branches, surface)
 

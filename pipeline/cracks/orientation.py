@@ -38,9 +38,7 @@ class Orientation:
         """The upward unit normal, as (east, north, up)."""
         dip = math.radians(self.dip_deg)
         direction = 0.0 if self.dip_deg < LEVEL_DEG else math.radians(self.direction_deg)
-        return np.array(
-            [math.sin(dip) * math.sin(direction), math.sin(dip) * math.cos(direction), math.cos(dip)]
-        )
+        return np.array([math.sin(dip) * math.sin(direction), math.sin(dip) * math.cos(direction), math.cos(dip)])
 
     @property
     def strike_deg(self) -> float:

@@ -67,16 +67,12 @@ def quality_log(
     """Rate the hole in intervals that end at whole multiples of `step_m`."""
     steps = range(math.floor(top_m / step_m + ROUNDING_M), math.ceil(bottom_m / step_m - ROUNDING_M))
     return [
-        rock_quality(
-            max(top_m, k * step_m), min(bottom_m, (k + 1) * step_m), breaks_m, seen, weights, crushed
-        )
+        rock_quality(max(top_m, k * step_m), min(bottom_m, (k + 1) * step_m), breaks_m, seen, weights, crushed)
         for k in steps
     ]
 
 
-def _sound_length_m(
-    seen: Interval, rated: Interval, breaks_m: Sequence[float], crushed: Sequence[Interval]
-) -> float:
+def _sound_length_m(seen: Interval, rated: Interval, breaks_m: Sequence[float], crushed: Sequence[Interval]) -> float:
     """How much of the rated part of one seen interval lies in sound pieces."""
     cuts = np.unique(np.clip(np.concatenate([seen, breaks_m, np.ravel(crushed)]), *seen))
     sound = np.diff(cuts) >= SOUND_PIECE_M - ROUNDING_M

@@ -63,9 +63,7 @@ def find_sets(
             break
         mean = mean_pole(poles[members], all_weights[members])
         count = float(all_weights[members].sum())
-        sets.append(
-            JointSet(Orientation.from_pole(mean), members.tolist(), count, fisher_k(poles[members], mean))
-        )
+        sets.append(JointSet(Orientation.from_pole(mean), members.tolist(), count, fisher_k(poles[members], mean)))
         free = np.setdiff1d(free, members)
     return sorted(sets, key=lambda joint_set: -joint_set.weighted_count)
 

@@ -11,6 +11,7 @@ MAD_TO_SD = 1.4826
 TUKEY_SDS = 4.685
 ROBUST_ROUNDS = 3
 FINE_STEPS = 720
+HIDDEN_ROUGHNESS = 2.0  # on the variance: the fit itself absorbs the longest waves of a rough trace
 
 
 def terms(x: Array, radius: float) -> Array:
@@ -89,7 +90,7 @@ def fit_sinusoid(points: Array, start: Sinusoid, precision: float) -> Fit:
         sinusoid = Sinusoid(inverse @ (design.T * weights) @ points[:, 1], start.radius)
     distances = sinusoid.distances(points)
     variance = np.average(distances**2, weights=weights) * correlation_length(distances * (weights > 0))
-    covariance = inverse * weights.mean() * variance / sinusoid.cos_dip**2
+    covariance = HIDDEN_ROUGHNESS * inverse * weights.mean() * variance / sinusoid.cos_dip**2
     # However smooth the trace, the wall under it is placed no better than the camera resolves.
     covariance += np.eye(3) * precision**2
     return Fit(sinusoid, MAD_TO_SD * float(np.median(np.abs(distances))), covariance)

@@ -18,6 +18,7 @@ from pipeline.records import Array, WallGrid, WallWindow
 BLOCK_ROWS = 1024
 CACHED_BLOCKS = 20  # more than the plane search looks at in one go, so that no block is read twice
 WALL_CELL_MM = 0.4
+SPACING_CELLS = 2.5
 MAP_COLUMNS = 1024  # OpenCV's maps must be under 32,768 each way
 
 ReadWindow = Callable[[int, int], WallWindow]
@@ -48,6 +49,7 @@ class Surface:
         self.resolution = max(resolution, *pitch)  # what the camera resolves
         self.cell_px = cell_px
         self.cell = cell_px * pitch[1]
+        self.spacing = SPACING_CELLS * self.cell  # of the points along a trace
         self.width = width_px * pitch[0]
         self.top, self.bottom = rows.start * pitch[1], rows.stop * pitch[1]
         self.wraps = wraps

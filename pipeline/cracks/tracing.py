@@ -12,7 +12,6 @@ from pipeline.cracks.width import find_tips, measure_across
 from pipeline.records import Array
 
 BAND_ROWS = 4096
-SPACING_CELLS = 2.5
 MIN_LENGTH_CELLS = 20
 WIDEST_PERCENTILE = 95  # the very widest cuts are at junctions and chips
 
@@ -89,8 +88,7 @@ def _walk(surface: Surface, band: int) -> tuple[list[Branch], set[int]]:
 
 def _measure(branches: list[Branch], surface: Surface) -> list[Branch]:
     """Centre the branches on the image and add their widths."""
-    spacing = SPACING_CELLS * surface.cell
-    lines = [polylines.resample(polylines.smooth(branch.samples, 2), spacing) for branch in branches]
+    lines = [polylines.resample(polylines.smooth(branch.samples, 2), surface.spacing) for branch in branches]
     samples = np.vstack(lines)
     directions = np.vstack([polylines.tangents(line, 2) for line in lines])
     sections = measure_across(surface, samples[:, :2], directions, samples[:, 2])

@@ -14,7 +14,7 @@ from pipeline.records import Array
 
 ACROSS = np.linspace(-1, 1, 41, dtype=np.float32)
 ALONG = np.array([-1, 0, 1], np.float32)  # in units of the resolution
-SHOULDER = 6  # samples at each end of a profile, which give the background
+SHOULDER = 5  # samples at each end of a profile, which give the background
 BLUR_PER_RESOLUTION = 0.55  # standard deviation of the blur
 DARK, BRIGHT, EITHER = 1, -1, 0
 
@@ -41,19 +41,22 @@ def measure_across(
     search = np.broadcast_to(half_widths + slack + surface.resolution, len(points))
     reach = 1.25 * search + half_widths + 2 * surface.resolution
     offsets, across = reach[:, None] * ACROSS, normals(directions)
-    profiles = _sample(surface, points, across, offsets, directions)
-    sides = np.sort(np.stack([profiles[:, :SHOULDER], profiles[:, -SHOULDER:]]))[:, :, SHOULDER // 2]
+    rows = _sample(surface, points, across, offsets, directions)
+    profiles = rows.mean(axis=0)
+    sides = _sides(profiles)
     searched = np.abs(offsets) <= search[:, None]
     darkness = sides.min(axis=0) - np.where(searched, profiles, np.inf).min(axis=1)
     brightness = np.where(searched, profiles, -np.inf).max(axis=1) - sides.max(axis=0)
     polarities = np.where(polarity == EITHER, np.where(brightness > darkness, BRIGHT, DARK), polarity)
     contrasts = np.maximum(np.where(polarities == DARK, darkness, brightness), 0)
 
-    heights, side_heights = -polarities[:, None] * profiles, -polarities * sides
-    peaks = np.where(searched, heights, -np.inf).argmax(axis=1)
-    last = len(ACROSS) - 1
-    before = last - _edge(heights[:, ::-1], last - peaks, side_heights[0])
-    after = _edge(heights, peaks, side_heights[1])
+    # A lens blurs light, which grey levels encode with a gamma of 2.2, and resampling blurs the levels themselves.
+    # An edge therefore lies at half height on a scale between the two: a gamma of 1.5.
+    heights = -polarities[:, None] * (rows * np.sqrt(rows)).mean(axis=0)
+    peaks, last = np.where(searched, heights, -np.inf).argmax(axis=1), len(ACROSS) - 1
+    half_way = (heights[np.arange(len(peaks)), peaks] + _sides(heights)) / 2
+    before = last - _edge(heights[:, ::-1], last - peaks, half_way[0])
+    after = _edge(heights, peaks, half_way[1])
     step = reach * 2 / last
     centres = points + across * (((before + after) / 2 - last / 2) * step)[:, None]
     blurred = (after - before) * step
@@ -69,17 +72,18 @@ def find_tips(surface: Surface, ends: Array, outward: Array, half_widths: Array)
     reach = 2 * half_widths + 3 * surface.cell
     offsets, across = reach[:, None] * ACROSS, normals(outward)
     aside = across * (half_widths + 2 * surface.resolution)[:, None]
-    middle, left, right = (_sample(surface, ends + side * aside, outward, offsets, across / 2) for side in (0, -1, 1))
+    middle, left, right = (
+        _sample(surface, ends + side * aside, outward, offsets, across / 2).mean(axis=0) for side in (0, -1, 1)
+    )
     heights = (left + right) / 2 - middle
     heights *= np.sign(heights[:, :SHOULDER].mean(axis=1, keepdims=True))
-    heights[:, 0] = heights[:, :SHOULDER].mean(axis=1)
-    tips = _edge(heights, np.zeros(len(ends), int), np.zeros(len(ends)))
+    tips = _edge(heights, np.zeros(len(ends), int), heights[:, :SHOULDER].mean(axis=1) / 2)
     tips[tips >= len(ACROSS) - SHOULDER] = len(ACROSS) // 2  # the line goes on: the mask has a gap, not an end
     return np.asarray(ends + outward * (np.interp(tips, np.arange(len(ACROSS)), ACROSS) * reach)[:, None])
 
 
 def _sample(surface: Surface, points: Array, directions: Array, offsets: Array, sideways: Array) -> Array:
-    """A profile through each point, averaged a little sideways against noise."""
+    """Three profiles side by side through each point, to be averaged against noise."""
     spread = ALONG[:, None, None] * surface.resolution
     # Staggering the rows keeps an edge's place when the samples are several pixels apart.
     offsets = offsets + ALONG[:, None, None] * (offsets[:, 1:2] - offsets[:, :1]) / len(ALONG)
@@ -87,16 +91,21 @@ def _sample(surface: Surface, points: Array, directions: Array, offsets: Array, 
         points[:, axis, None] + offsets * directions[:, axis, None] + spread * sideways[:, axis, None]
         for axis in (0, 1)
     )
-    return np.asarray(surface.grey_at(x, y).mean(axis=0))
+    return surface.grey_at(x, y)
 
 
-def _edge(heights: Array, peaks: Array, background: Array) -> Array:
-    """Where each profile has fallen half way from its peak to the background, in samples.
+def _sides(profiles: Array) -> Array:
+    """The background at each end of the profiles."""
+    return np.sort(np.stack([profiles[:, :SHOULDER], profiles[:, -SHOULDER:]]))[:, :, SHOULDER // 2]
+
+
+def _edge(heights: Array, peaks: Array, levels: Array) -> Array:
+    """Where each profile falls to its level after its peak, in samples.
 
     Summing from the peak lets a wide crack have specks in it.
     """
     each, places = np.arange(len(heights)), np.arange(heights.shape[1])
-    above = heights - ((heights[each, peaks] + background) / 2)[:, None]
+    above = heights - levels[:, None]
     beyond = places >= peaks[:, None]
     inside = np.where(beyond, (above * beyond).cumsum(axis=1), -np.inf)[:, :-1].argmax(axis=1)
     drop = np.maximum(above[each, inside] - above[each, inside + 1], 1e-6)

@@ -42,11 +42,11 @@ FOUND_WITHIN_M, FOUND_WITHIN_DEG = 0.01, 10
 
 
 def drawn(_):
-    """Rough, partial planes among wandering cracks, with a faultless mask."""
-    for cracks in (6, 50):
+    """Rough, partial planes among wandering cracks, or straight marks on patchy rock, with a faultless mask."""
+    for cracks, marks in ((6, 0), (50, 0), (6, 25)):
         errors, scores, false, total = [], [], 0, 0
         for seed in range(100, 120):
-            wall, truths = crowded_wall(seed, cracks)
+            wall, truths = crowded_wall(seed, cracks, marks)
             planes, total = survey_wall(wall.surface())[1], total + len(truths)
             for depth_mm, dip_deg, deepest_deg in truths:
                 near = [plane for plane in planes if abs(plane.depth_m - depth_mm / 1000) < FOUND_WITHIN_M]
@@ -57,15 +57,23 @@ def drawn(_):
                     scores.append((apparent_dip_deg(best.amplitude_mm, 76) - dip_deg) / apparent_dip_sd_deg(best, 76))
             false += len(planes)
         print(
-            f"{cracks / 0.6:.0f} other cracks a metre: found {len(errors)} of {total}, {false} false in 12 m; "
+            f"{cracks / 0.6:.0f} other cracks and {marks / 0.6:.0f} marks a metre: "
+            f"found {len(errors)} of {total}, {false} false in 12 m; "
             f"error median {np.median(errors):.2f}°, 95% {np.percentile(errors, 95):.2f}°; "
             f"{np.mean(np.abs(scores) < 2):.0%} of dips within two stated deviations"
         )
 
 
-def crowded_wall(seed, cracks):
+def crowded_wall(seed, cracks, marks):
     wall = DrawnWall(600, seed=seed)
     uniform = wall.random.uniform
+    for _ in range(marks):
+        patch = wall.grey[wall.random.integers(2700) :, wall.random.integers(900) :][:300, :400]
+        patch[:] = (140 + (patch - 140.0) * uniform(0.3, 2)).clip(0, 255)
+    for _ in range(marks):
+        start = uniform((0, 0), (360, 600))
+        end = start + uniform((60, -4), (190, 4))
+        wall.line(start, end, uniform(0.4, 2), wander_mm=uniform(0, 0.5), shade=uniform(40, 110))
     for _ in range(cracks):
         start = uniform((0, 0), (360, 600))
         wall.line(start, start + uniform((-140, -70), (140, 70)), wander_mm=uniform(0.5, 3))
@@ -106,9 +114,15 @@ def painted_run(path, length_m):
 
 
 def simulated(folder):
-    """Through the whole pipeline at 568 by 408: down, up, and down again after fracturing."""
+    """Through the whole pipeline at 568 by 408: down, up, and down again after fracturing.
+
+    Apertures are 0.8 to 2.5 mm, and in the last hole 0.3, 0.5, 5 and 10 mm.
+    """
     for seed, inclination_deg in ((1, 0), (2, 0), (3, 35), (4, 0)):
         hole = random_hole(seed, 0.12, 0.62, planes_per_m=8, inclination_deg=inclination_deg, azimuth_deg=120)
+        if seed == 4:
+            widths = zip(hole.planes, (0.3, 0.5, 5, 10), strict=True)
+            hole = replace(hole, planes=tuple(replace(plane, aperture_mm=width) for plane, width in widths))
         pair = InducedPair(0.2 + seed / 100, 0.45 + seed / 50, 40 * seed)
         down, up = Script().rest(2).feed(0.65), Script(0.65).rest(2).feed(0)
         surveys = {"down": (hole, down), "up": (hole, up), "after": (replace(hole, pair=pair), down)}

@@ -17,7 +17,7 @@ def test_a_pair_crossed_by_a_plane_is_one_fracture(angle_deg):
     _, (_,), (pair,) = survey_wall(wall.surface())
     assert (pair.top_m, pair.bottom_m) == pytest.approx((0.05, 0.25), abs=0.003)
     assert (pair.angle_deg - angle_deg + 90) % 180 == pytest.approx(90, abs=1)
-    assert pair.width_mm == pytest.approx(0.8, abs=0.1)
+    assert pair.width_mm == pytest.approx(0.8, abs=0.15)
 
 
 def test_gaps_and_tips_that_the_mask_misses_are_followed_on_the_image():

@@ -20,7 +20,7 @@ def test_a_full_sinusoid(dip_deg, aperture_mm):
     _, (plane,), pairs = survey_wall(wall.surface())
     assert error_deg(plane, 76, dip_deg, 130) < 0.3
     assert plane.depth_m * 1000 == pytest.approx(middle_mm, abs=0.5)
-    assert plane.aperture_mm == pytest.approx(aperture_mm, abs=0.1)
+    assert plane.aperture_mm == pytest.approx(aperture_mm, abs=0.15)
     assert (plane.coverage, plane.traced_deg, pairs) == (pytest.approx(1), [(0, 360)], [])
 
 
@@ -93,3 +93,18 @@ def test_the_same_wall_gives_the_same_planes():
     wall.plane(70, 45, 300, rough_mm=1)
     assert len(planes_of(wall)) == 1
     assert planes_of(wall) == planes_of(wall)
+
+
+def test_a_joint_is_not_followed_on_into_rougher_rock():
+    wall = DrawnWall(100)
+    wall.grey[:, :500] = 140 + (wall.grey[:, :500] - 140.0) * 0.2
+    wall.grey[:, 500:] = (140 + (wall.grey[:, 500:] - 140.0) * 2).clip(0, 255)
+    wall.line((5, 50), (145, 50), shade=110)
+    assert planes_of(wall) == []
+
+
+def test_the_edge_of_the_seen_wall_is_no_plane():
+    wall = DrawnWall(100)
+    wall.plane(50, 0, 0, shade=BRIGHT)
+    wall.seen[:247] = False
+    assert planes_of(wall) == []

@@ -60,7 +60,7 @@ class DrawnWall:
         ends = np.array([start, end]) * (math.pi * self.grid.diameter_mm / 360, 1)
         length = np.linalg.norm(ends[1] - ends[0])
         across = (ends[1] - ends[0])[::-1] * (-1, 1) / length
-        shares = np.linspace(0, 1, round(length) + 1)
+        shares = np.linspace(0, 1, round(length) + 3)
         walk = self.random.normal(size=len(shares)).cumsum()
         walk -= np.linspace(walk[0], walk[-1], len(walk))
         points = ends[0] + shares[:, None] * (ends[1] - ends[0]) + (walk / walk.std() * wander_mm)[:, None] * across
