@@ -18,7 +18,8 @@ from pipeline.records import Array, AxialPair, Plane
 AXIAL = math.cos(math.radians(25))
 HEADING_SPAN = 5
 MIN_RUN_POINTS = 8
-MAX_GAP_MM = 40.0
+MAX_BREAK_MM = 12.0  # between stretches of one wing; a longer gap must be crossed on the image
+MAX_GAP_MM = 40.0  # between whole wings, which may step past each other
 MAX_UNMASKED_MM = 300.0
 MAX_SIDESTEP_MM, SIDESTEP_PER_GAP = 2.5, 0.15
 MIN_WING_DIAMETERS = 0.3
@@ -58,10 +59,18 @@ def find_wings(surface: Surface, branches: list[Branch], planes: Sequence[Plane]
         misses = [np.median(np.abs(steep[index].distances(stretch.samples))) for index in nearby]
         if min(misses, default=math.inf) > tolerance_mm(surface):
             stretches.append(stretch)
-    wings = [wing for wing in _link(stretches, surface) if _is_wing(wing, surface)]
+    wings = [wing for wing in _link(stretches, surface, MAX_BREAK_MM) if _is_wing(wing, surface)]
     # Following a wing means reading the wall again, which is only worth it for one that may be half of a pair.
     facing = sorted({index for pair in _facing(wings, surface.radius, -MAX_UNMASKED_MM) for index in pair})
-    return _link([_extend(wings[index], surface) for index in facing], surface)
+    followed: list[Wing] = []
+    in_reach: list[Wing] = []
+    for wing in (wings[index] for index in facing):
+        in_reach = [earlier for earlier in in_reach if earlier.bottom > wing.top]
+        beside = [earlier for earlier in in_reach if _misfit(earlier.samples, wing.samples[-1], surface) < 1]
+        if not any(earlier.bottom > wing.bottom for earlier in beside):
+            followed.append(_extend(wing, surface))
+            in_reach.append(followed[-1])
+    return _link(followed, surface, MAX_GAP_MM)
 
 
 def pair_up(wings: list[Wing], radius: float) -> list[list[Wing]]:
@@ -105,12 +114,12 @@ def _axial_stretches(branch: Branch) -> list[Wing]:
     return [Wing(samples[np.argsort(samples[:, 1])]) for samples in stretches]
 
 
-def _link(stretches: list[Wing], surface: Surface) -> list[Wing]:
+def _link(stretches: list[Wing], surface: Surface, max_gap_mm: float) -> list[Wing]:
     """Put each stretch on the end of the one that it best continues."""
     chains: list[list[Array]] = []
     growing: list[list[Array]] = []
     for stretch in sorted(stretches, key=lambda stretch: stretch.top):
-        growing = [chain for chain in growing if stretch.top - chain[-1][-1, 1] < MAX_GAP_MM]
+        growing = [chain for chain in growing if stretch.top - chain[-1][-1, 1] < max_gap_mm]
         misfits = [_misfit(chain[-1], stretch.samples[0], surface) for chain in growing]
         if misfits and min(misfits) < 1:
             chain = growing[int(np.argmin(misfits))]
