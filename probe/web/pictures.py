@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from pipeline.records import Array
-from probe.export.images import CRACK_BGR
+from probe.export.marking import CRACK_BGR
 from probe.findings.wall import OrientedWall
 
 TILE_ROWS = 256

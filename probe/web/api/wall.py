@@ -1,14 +1,16 @@
 """The oriented wall: its extent, its tiles and its shape in the world."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
 from probe.config.job import MAX_HOLE_M
-from probe.findings.findings import Findings
+from probe.findings.wall import OrientedWall
 from probe.store.capture import Capture
 from probe.store.results import MAX_LEVEL, has_results
+from probe.store.run import Run
 from probe.web.api.replies import measured
 from probe.web.pictures import TILE_ROWS, wall_tile
 from probe.web.site import NamedRun
@@ -16,6 +18,7 @@ from probe.web.snapshots import wall_findings, wall_version
 
 MAX_TILE_INDEX = 10**7
 SHAPE_STATIONS = 201
+SHARED_TILES = 32
 Depth = Annotated[float, Query(ge=-MAX_HOLE_M, le=2 * MAX_HOLE_M)]
 router = APIRouter()
 
@@ -29,11 +32,13 @@ def wall(run: NamedRun) -> Response:
     grid, finished = findings.wall.grid, findings.results.finished
     stored_m = findings.georeference.depth_m(np.array([rows.start, rows.stop]) * grid.m_per_row)
     top_m, bottom_m = (findings.top_m, findings.bottom_m) if finished else stored_m
+    processed_s = findings.results.notes.get("time_s")
     return measured(
         {
             "version": wall_version(run),
             "finished": finished,
-            "behind_s": 0 if finished else _behind_s(findings),
+            "processed_s": processed_s,
+            "behind_s": 0 if finished else _behind_s(run, processed_s),
             "top_m": top_m,
             "bottom_m": bottom_m,
             "reference": findings.georeference.reference,
@@ -59,7 +64,9 @@ def tile(
     findings = wall_findings(run)
     lasting = findings.results.finished and version == wall_version(run)
     headers = {"Cache-Control": "private, max-age=86400", "Vary": "Authorization"} if lasting else None
-    return Response(wall_tile(findings.wall, level, index, marked), media_type="image/jpeg", headers=headers)
+    progress = None if findings.results.finished else (findings.results.rows, findings.results.notes.get("time_s"))
+    jpeg = _shared_tile(findings.wall, progress, level, index, marked)
+    return Response(jpeg, media_type="image/jpeg", headers=headers)
 
 
 @router.get("/runs/{name}/shape")
@@ -72,6 +79,12 @@ def shape(run: NamedRun, top_m: Depth, bottom_m: Depth) -> Response:
     return measured({"oriented": bool(where.oriented), "depth_m": depth_m, "axis": axis, "to_0": to_0, "to_90": to_90})
 
 
-def _behind_s(findings: Findings) -> float | None:
-    recorded_s, processed_s = Capture(findings.run).last_time_s, findings.results.notes.get("time_s")
-    return None if recorded_s is None or processed_s is None else max(0.0, float(recorded_s - processed_s))
+@lru_cache(SHARED_TILES)
+def _shared_tile(wall: OrientedWall, _progress: object, level: int, index: int, marked: bool) -> bytes:
+    """Every page that watches a run asks for the same few tiles."""
+    return wall_tile(wall, level, index, marked)
+
+
+def _behind_s(run: Run, processed_s: float | None) -> float | None:
+    recorded_s = Capture(run).last_time_s
+    return None if recorded_s is None or processed_s is None else max(0.0, recorded_s - processed_s)

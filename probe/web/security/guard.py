@@ -62,8 +62,12 @@ class Guard:
         self._hosts = {name.lower() for name in (*LOOPBACK_NAMES, own_name, f"{own_name}.local", *allowed_hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+        elif scope["type"] == "http":
+            await self._answer(scope, receive, send)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         public = scope["path"] == "/" or scope["path"].startswith(PAGE_FILES)
         send = _with_headers(send, {**SAFETY_HEADERS, "Cache-Control": "no-cache" if public else "no-store"})

@@ -41,9 +41,10 @@ export default {
     <main v-else-if="!status" class="centred"><p>{{ link.problem || "Connecting…" }}</p></main>
     <div v-else class="frame" :class="{ field }">
       <header v-if="field">
-        <div class="depth" :class="{ stale: depthStale }">
-          <output aria-label="Depth">{{ fixed(status.depth_m?.value, 2) }}</output> m
+        <div v-if="status.depth_m" class="depth" :class="{ stale: depthStale }">
+          <output aria-label="Depth">{{ fixed(status.depth_m.value, 2) }}</output> m
         </div>
+        <div v-else class="depth unknown">No depth yet</div>
         <div class="doing">
           <span class="activity" :class="activity" role="status">{{ activityText }}</span>
           <span class="run-name">{{ status.run?.name }}</span>

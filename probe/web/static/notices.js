@@ -1,4 +1,4 @@
-// One message at a time, over the foot of the page.
+// One message at a time, laid over the page but never over STOP.
 import { shallowRef } from "./vue.js";
 
 const SHOWN_MS = { done: 2500, problem: 12000 };
@@ -9,6 +9,10 @@ export function tell(text, kind = "done") {
   const shown = { text, kind };
   notice.value = shown;
   setTimeout(() => notice.value === shown && (notice.value = null), SHOWN_MS[kind]);
+}
+
+export function dismissProblem() {
+  if (notice.value?.kind === "problem") notice.value = null;
 }
 
 /** Do some work, and show the crew why if it fails. Returns whether it succeeded. */

@@ -1,6 +1,6 @@
 import { onUnmounted, ref, watch } from "../vue.js";
 import { sleep } from "../api.js";
-import { attempt } from "../notices.js";
+import { attempt, dismissProblem } from "../notices.js";
 import { command, link, status } from "../rig.js";
 import { randomName } from "../session.js";
 
@@ -11,26 +11,27 @@ const ANSWER_MS = 1000;
 export default {
   setup() {
     const held = ref(null);
+    let renewing;
 
     async function hold(direction) {
       if (held.value) return;
+      dismissProblem();
       const press = randomName();
       held.value = { direction, press };
-      const stillHeld = () => held.value?.press === press;
       await attempt(async () => {
-        while (stillHeld()) {
-          const renewing = command("/jog", { direction, press }, { signal: AbortSignal.timeout(ANSWER_MS) });
-          // A renewal that crosses the release is refused, and that is no news.
-          await Promise.all([renewing.catch((error) => stillHeld() && Promise.reject(error)), sleep(RENEW_MS)]);
+        while (held.value?.press === press) {
+          renewing = command("/jog", { direction, press }, { signal: AbortSignal.timeout(ANSWER_MS) });
+          await Promise.all([renewing, sleep(RENEW_MS)]);
         }
       });
-      if (stillHeld()) letGo();
+      if (held.value?.press === press) letGo();
     }
 
     function letGo() {
       const press = held.value?.press;
       held.value = null;
-      if (press) attempt(() => command("/release", { press }, { priority: "high" }));
+      const release = () => attempt(() => command("/release", { press }, { priority: "high" }));
+      if (press) renewing.then(release, release); // in that order, or the last renewal would be refused
     }
 
     function press(event, direction) {

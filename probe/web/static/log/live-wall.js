@@ -13,11 +13,11 @@ const LOOK_AHEAD_M = 0.1;
 export default {
   components: { WallView },
   setup() {
-    const name = status.value.run?.name;
+    const name = status.value.run.name;
     const wall = shallowRef(null);
     let map;
     usePolling(POLL_MS, async (options) => {
-      if (inContact.value && status.value.run?.recording) wall.value = await get(`${runPath(name)}/wall`, options);
+      if (inContact.value) wall.value = await get(`${runPath(name)}/wall`, options);
     });
 
     function follow() {
@@ -41,8 +41,8 @@ export default {
     <div class="live-wall" :class="{ old: !inContact }">
       <WallView v-if="wall" :key="wall.width_px" v-bind="{ name, wall }" marked passive @ready="take" v-slot="{ place }">
         <div v-if="status.depth_m" class="wall-lens" :style="place(status.depth_m.value)"></div>
-        <span v-if="behind" class="wall-tag late">Wall {{ fixed(wall.behind_s, 0) }} s behind. Nothing is lost.</span>
+        <span v-if="behind" class="wall-tag late">{{ fixed(wall.behind_s, 0) }} s behind</span>
       </WallView>
-      <p v-else class="placeholder">The wall grows here as the probe goes down.</p>
+      <p v-else class="placeholder">The wall grows here as the probe moves.</p>
     </div>`,
 };

@@ -49,6 +49,7 @@ export default {
     watch(() => [status.value.run?.name, status.value.problem].join(), () => read().catch(() => {}));
 
     const step = computed(() => currentStep(status.value));
+    watch([step, moving, () => status.value.latch], () => document.querySelector("main").scrollTo(0, 0));
     const loaded = computed(() => rig.value && run.value?.name === status.value.run?.name);
     const passed = (name) => Object.keys(STEPS).indexOf(name) < Object.keys(STEPS).indexOf(step.value);
     return { STEPS, step, passed, chosen, rig, run, loaded, status, moving, command };
@@ -61,15 +62,12 @@ export default {
         <p>The box keeps trying. Runs already made can still be opened and copied.</p>
       </section>
     </div>
-    <div v-else class="log" :class="{ watching: status.run }">
+    <div v-else class="log" :class="{ watching: status.run, recording: status.run?.recording }">
       <ol class="steps">
         <li v-for="(_, name) in STEPS" :class="{ passed: passed(name) }" :aria-current="name === step">{{ name }}</li>
       </ol>
-      <Readings />
-      <div class="pictures">
-        <Camera />
-        <LiveWall :key="status.run?.name" />
-      </div>
+      <template v-if="status.run"><Camera /><Readings /></template>
+      <LiveWall v-if="status.run?.recording" :key="status.run.name" />
       <div class="controls">
         <div v-if="status.in_control === 'other'" class="banner">
           <span>Another screen is in control.</span>
@@ -84,7 +82,7 @@ export default {
             <component v-if="loaded" :is="STEPS[step]" v-bind="{ rig, hole: run?.hole }" @go="chosen = $event" />
           </div>
         </fieldset>
-        <Marks v-if="step === 'Log' && status.run.recording" />
       </div>
+      <Marks v-if="status.run?.recording && step !== 'Close'" />
     </div>`,
 };

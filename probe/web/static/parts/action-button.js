@@ -1,5 +1,5 @@
 import { ref } from "../vue.js";
-import { attempt } from "../notices.js";
+import { attempt, dismissProblem } from "../notices.js";
 
 /** A button that runs `action` once however often it is tapped, shows that it is busy, and reports a failure. */
 export default {
@@ -9,6 +9,7 @@ export default {
     async function act({ currentTarget: button }) {
       if (busy.value || (button.type === "submit" && !button.form.reportValidity())) return;
       busy.value = true;
+      dismissProblem();
       await attempt(props.action);
       busy.value = false;
     }

@@ -8,7 +8,7 @@ const STYLES = {
   rejected: { color: "#ffffff", weight: 1.5, dashArray: "2 8" },
 };
 const CRACK = { unreviewed: { color: "#ff3b30", weight: 1.5, dashArray: null } };
-const CHOSEN = { color: "#22e3ff", weight: 3.5 };
+const CHOSEN = { color: "#22e3ff", weight: 2.5 };
 const PAIR = { color: "#ff5cf0", weight: 2.5, dashArray: "4 6", interactive: false };
 const HANDLE_PX = 56;
 

@@ -9,7 +9,7 @@ const MAX_TEXTURE_PX = { width: 1536, height: 4096 };
 const SIDES = 48;
 const MAX_SLENDERNESS = 30; // length over radius; a thinner hole is drawn wider, or it would be a line
 const DISC_RADII = 2;
-const LABELS_HEIGHT_PX = 600;
+const LABELS_HEIGHT_PX = 400;
 const PLANE_COLOURS = { unreviewed: "#e0a800", accepted: "#0f9d58" };
 const NORTH_COLOUR = "#0b57d0";
 

@@ -1,7 +1,7 @@
 // The scales beside and above the wall. Each tick has its place as a percentage of the view.
 import { fixed } from "../format.js";
 
-const DEPTH_TICK_PX = 70;
+const DEPTH_TICK_PX = 45;
 const ANGLE_TICK_PX = 36;
 const ANGLE_STEPS_DEG = [1, 2, 5, 15, 45, 90, 180];
 const EDGE_SLACK = 0.05; // of a step: rounding can put 0° a hair outside a wall that just fits

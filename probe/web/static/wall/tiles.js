@@ -37,25 +37,26 @@ export class WallTiles extends L.GridLayer {
       image.style.width = `${this.wall.width_px * 2 ** z}px`;
       this.shown.set(tile, { image, index, level: -z - FINER_LEVELS, leaving: new AbortController(), current: false });
     }
-    this.load(this.shown.get(tile)).then(() => done(null, tile));
+    Promise.resolve(x === 0 && this.load(this.shown.get(tile))).then(() => done(null, tile));
     return tile;
   }
 
-  /** The wall has grown between these depths: load again the tiles that show them, and any that failed. */
-  refresh(wall, top_m, bottom_m) {
+  /** Load again the tiles for which `changed(top_m, bottom_m)`, and any that failed. */
+  refresh(wall, changed) {
     this.wall = wall;
     for (const entry of this.shown.values()) {
-      if (!entry.current || this.overlaps(entry, top_m, bottom_m)) this.load(entry);
+      if (!entry.current || changed(...this.span(entry))) this.load(entry);
     }
   }
 
-  overlaps({ level, index }, top_m, bottom_m) {
+  span({ level, index }) {
     const length_m = tileLengthM(this.wall, level);
-    return (index + 1) * length_m > top_m && index * length_m < bottom_m;
+    return [index * length_m, (index + 1) * length_m];
   }
 
   async load(entry) {
-    if (!entry || !this.overlaps(entry, this.wall.top_m, this.wall.bottom_m)) return;
+    const [top_m, bottom_m] = this.span(entry);
+    if (bottom_m <= this.wall.top_m || top_m >= this.wall.bottom_m) return;
     if (entry.loading) {
       entry.current = false;
       return;

@@ -4,7 +4,7 @@ import { angleTicks, depthTicks } from "./rulers.js";
 import { WallTiles } from "./tiles.js";
 
 const MARK_NAMES = { casing: "Casing shoe", water: "Water", inflow: "Inflow", note: "Note" };
-const CRACKS_LAG_M = 0.15; // cracks are marked a strip or two behind the wall's growing edge
+const UNSETTLED_M = 0.35; // this near a growing end, the wall is still being refined and its cracks marked
 const END_MARGIN_M = 0.05;
 
 /**
@@ -45,10 +45,10 @@ export default {
 
     function follow(wall, before) {
       limit();
-      if (wall.version !== before.version) tiles.refresh(wall, -Infinity, Infinity);
-      else if (wall.bottom_m > before.bottom_m) tiles.refresh(wall, before.bottom_m - CRACKS_LAG_M, Infinity);
-      else if (wall.top_m < before.top_m) tiles.refresh(wall, -Infinity, before.top_m + CRACKS_LAG_M);
-      else tiles.refresh(wall, Infinity, Infinity);
+      const grown = ["processed_s", "top_m", "bottom_m"].some((value) => wall[value] !== before[value]);
+      const nearAnEnd = (top_m, bottom_m) => top_m < before.top_m + UNSETTLED_M || bottom_m > before.bottom_m - UNSETTLED_M;
+      const corrected = wall.version !== before.version || wall.reference !== before.reference;
+      tiles.refresh(wall, (...span) => corrected || (grown && nearAnEnd(...span)));
     }
 
     onMounted(() => {
@@ -87,6 +87,8 @@ export default {
       </div>
       <div ref="element" class="wall-map"></div>
       <div v-if="view" class="wall-over">
+        <div v-if="wall.top_m > view.top_m" class="wall-end above" :style="place(wall.top_m)"></div>
+        <div v-if="wall.bottom_m < view.bottom_m" class="wall-end" :style="place(wall.bottom_m)"></div>
         <div v-for="mark in wall.marks" class="wall-mark" :class="mark.kind" :style="place(mark.depth_m)">
           <span>{{ mark.text || MARK_NAMES[mark.kind] }}</span>
         </div>

@@ -1,0 +1,168 @@
+"""How quickly the page follows the probe, stops the lift and shows any depth. Needs Chromium.
+
+Name `live`, `stop` or `depth` to run only those.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from probe.sim.rig.options import RigOptions
+from probe.sim.rig.rig import SimRig
+from probe.web.pictures import TILE_ROWS
+from tests.browser import Screen, chromium
+from tests.field_service import PATIENT, Service
+from tests.long_run import long_run
+
+LIVE_FROM_M, LIVE_TO_M = 0.4, 1.4
+SAMPLE_MS = 50
+PAINTED_ROW_SD = 2  # rows that nothing has painted yet are flat
+BROWSERS, STOPS = 10, 20
+LONG_RUN_M, JUMPS = 100, 20
+# Resolves with the milliseconds from asking for a depth until every tile in view is drawn.
+TIME_A_JUMP = """(depth) => new Promise((resolve) => {
+    const input = document.querySelector(".depth-tools form input");
+    input.value = depth;
+    input.dispatchEvent(new Event("input"));
+    setTimeout(() => {
+        const began = performance.now();
+        input.form.requestSubmit();
+        const poll = () => requestAnimationFrame(() => {
+            const view = document.querySelector(".wall-map").getBoundingClientRect();
+            const drawn = [...document.querySelectorAll(".leaflet-tile-loaded img[src]")]
+                .map((image) => image.getBoundingClientRect());
+            const covered = (y) => drawn.some(({ top, bottom }) => top - 1 <= y && y <= bottom + 1);
+            const rows = Array.from({ length: 50 }, (_, row) => view.top + (row * view.height) / 49);
+            if (rows.every(covered)) requestAnimationFrame(() => resolve(performance.now() - began));
+            else poll();
+        });
+        poll();
+    });
+})"""
+
+
+def report(name, values, unit, target):
+    median, high = np.percentile(values, [50, 95])
+    print(
+        f"{name}: median {median:.3g}, 95% {high:.3g}, worst {max(values):.3g} {unit} "
+        f"(target {target}; {len(values)} samples; load {os.getloadavg()[0]:.1f})"
+    )
+
+
+@contextmanager
+def logging_rig(folder):
+    """A run open on the simulated rig, with the processor following it, ready to start."""
+    options = RigOptions(timeout_s=1, settings={"control": PATIENT | {"rest_s": 2}})
+    with SimRig(folder, options) as rig, Service("serve", "--config", rig.config_path) as service:
+        api = service.api()
+        api.wait_until_healthy()
+        api.do("/runs")
+        api.do("/zero")
+        api.do("/bearing", bearing_deg=40)
+        yield rig, service, api
+
+
+def watching(browser, service, size="tablet"):
+    screen = Screen(browser, service.origin, size)
+    screen.page.goto(service.link)
+    return screen
+
+
+def deepest_painted_m(response, mm_per_px):
+    level, index = map(int, response.url.partition(".jpg")[0].split("/")[-2:])
+    tile = cv2.imdecode(np.frombuffer(response.body(), np.uint8), cv2.IMREAD_GRAYSCALE)
+    painted = np.flatnonzero(tile.std(axis=1) > PAINTED_ROW_SD)
+    return (index * TILE_ROWS + painted[-1] + 1) * 2**level * mm_per_px / 1000 if len(painted) else -np.inf
+
+
+def live(browser, folder):
+    """At each moment: how long ago the lens passed the deepest wall that the page has received."""
+    with logging_rig(folder) as (rig, service, api):
+        screen, tiles, trail = watching(browser, service), [], []
+        with screen.context:
+            screen.page.on("requestfinished", lambda request: "/tiles/" in request.url and tiles.append(request))
+            name = api.do("/start", to_m=LIVE_TO_M + 0.1, speed_m_min=3)["run"]["name"]
+            shown, deepest_m, mm_per_px = [], -np.inf, None
+            while rig.state().depth_m < LIVE_TO_M:
+                assert not api.do("/heartbeat")["latch"]
+                screen.page.wait_for_timeout(SAMPLE_MS)
+                while tiles:
+                    mm_per_px = mm_per_px or api.get(f"/runs/{name}/wall").json()["mm_per_px"]
+                    deepest_m = max(deepest_m, deepest_painted_m(tiles.pop().response(), mm_per_px))
+                trail.append((time.monotonic(), rig.state().depth_m))
+                shown.append(deepest_m)
+    time_s, lens_m = np.array(trail).T
+    behind_s = time_s - np.interp(shown, lens_m, time_s)
+    report("Live wall behind the probe at 3 m/min", behind_s[lens_m > LIVE_FROM_M], "s", "2 s")
+
+
+def stop(browser, folder):
+    """From the touch, by the page's clock, to the stop frame leaving for the drive."""
+    with logging_rig(folder) as (rig, service, api):
+        screens = [watching(browser, service, "phone") for _ in range(BROWSERS)]
+        for screen in screens:
+            screen.shows("Live")
+            screen.page.evaluate(
+                "addEventListener('pointerdown', (event) => "
+                "{ window.touchedMs = Date.now() - (performance.now() - event.timeStamp) }, true)"
+            )
+        delays_ms = []
+        for number in range(STOPS):
+            page = screens[number % BROWSERS].page
+            api.do("/start", to_m=9)
+            api.wait(lambda _: rig.state().motor_mm_s)
+            page.wait_for_timeout(random.uniform(500, 1000))
+            page.touchscreen.tap(screens[0].size["width"] - 80, 40)
+            api.wait(lambda now: now["latch"] and now["at_rest"])
+            touched_s = page.evaluate("window.touchedMs") / 1000 - time.time() + rig.clock.now()
+            delays_ms.append(1000 * min(sent_s - touched_s for sent_s in rig.stops() if sent_s > touched_s))
+            api.do("/reset")
+        for screen in screens:
+            screen.context.close()
+    report(f"STOP to the wire, {BROWSERS} pages open", delays_ms, "ms", "150 ms")
+
+
+def depth(browser, folder):
+    run = long_run(folder / "long", LONG_RUN_M)
+    with Service("view", run.path) as service:
+        began_s = time.monotonic()
+        screen = watching(browser, service)
+        with screen.context:
+            screen.page.locator(".leaflet-tile-loaded img[src]").first.wait_for()
+            print(f"Opening a {LONG_RUN_M} m run: {time.monotonic() - began_s:.1f} s to the wall", end="")
+            screen.button("Review").wait_for()
+            print(f", {time.monotonic() - began_s:.1f} s to its picks")
+            for name, zooms in (("the whole width", 0), ("0.1 mm a pixel or finer", 2)):
+                for _ in range(zooms):
+                    screen.tap("Zoom in")
+                    screen.page.wait_for_timeout(1000)
+                depths_m = [f"{random.uniform(1, LONG_RUN_M - 1):.2f}" for _ in range(JUMPS)]
+                times_ms = [screen.page.evaluate(TIME_A_JUMP, depth_m) for depth_m in depths_m]
+                report(f"Any depth, at {name}", times_ms, "ms", "500 ms")
+
+            api = service.api()
+            key = api.get("/runs/long/planes").json()["planes"][0]["key"]
+            began_s = time.monotonic()
+            api.patch(f"/runs/long/picks/{key}", json={})
+            count = len(api.get("/runs/long/planes").json()["planes"])
+            print(f"Accepting one of {count} planes and listing them again: {time.monotonic() - began_s:.2f} s")
+
+
+def main():
+    random.seed(0)
+    with chromium() as browser:
+        for measure in (live, stop, depth):
+            if measure.__name__ in (sys.argv[1:] or [measure.__name__]):
+                with tempfile.TemporaryDirectory() as folder:
+                    measure(browser, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
