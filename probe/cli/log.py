@@ -1,7 +1,7 @@
 import argparse
-import math
 from pathlib import Path
 
+from probe.config.job import MAX_HOLE_M
 from probe.config.rig import load_config
 from probe.control.console import Keyboard
 from probe.control.survey import Ties, log_run
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def metres(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ValueError(text)
+    if not abs(value := float(text)) <= MAX_HOLE_M:
+        raise argparse.ArgumentTypeError(f"{text} is not a depth within {MAX_HOLE_M:g} m")
     return value
 
 

@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,6 +13,12 @@ from probe.control.protocol import MarkKind, Misclosure, RefusedError
 from probe.control.station import Station
 
 HELP = "Type: pause, resume, to DEPTH, casing, water, inflow, note TEXT, check [BEARING], end [REASON], stop."
+# Words, not a bare Enter: one pressed twice would send the carriage back with the rods still on it.
+ROD_PROMPTS = {
+    "due": "Type `clamped` once they are.",
+    "clamped": "Type `return` when all is clear.",
+    "returned": "Then type `coupled`, with the rod's length if you keep a tally.",
+}
 MARKS: dict[str, MarkKind] = {"casing": "casing", "water": "water", "inflow": "inflow", "note": "note"}
 STDIN = 0
 READ_BYTES = 4096
@@ -21,7 +28,7 @@ class Keyboard:
     """Lines from standard input, without ever waiting for one."""
 
     def __init__(self) -> None:
-        self.closed = False
+        self.closed = sys.stdin is None
         self._typed = b""
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or a read in the background would freeze the controller
 
@@ -62,6 +69,7 @@ class Console:
 
     def _dispatch(self, word: str, rest: str) -> None:
         lift, runs = self._station.lift, self._station.runs
+        number = float(rest) if rest and word in ("check", "coupled") else None
         match word:
             case "stop":
                 lift.stop("Stopped from the terminal.")
@@ -72,30 +80,22 @@ class Console:
             case "to":
                 lift.start(None, float(rest), self._speed_m_min)
             case "check":
-                runs.closing_check(float(rest) if rest else None)
+                runs.closing_check(number)
                 self._report_misclosures()
             case "end":
                 lift.pause()
                 self.end_reason = rest or "Ended by the crew."
-            case "" | "rod":
-                self._next_rod_step(float(rest) if rest else None)
+            case "clamped":
+                lift.rod_change(None, "begin")
+            case "return":
+                lift.rod_change(None, "return")
+            case "coupled":
+                lift.rod_change(None, "finish", number)
+                lift.resume(None)
             case _ if word in MARKS:
                 runs.mark(MARKS[word], rest)
                 self._say(f"Marked {word} at {self._station.controller.depth_m:.2f} m.")
             case _:
-                self._say(HELP)
-
-    def _next_rod_step(self, rod_m: float | None) -> None:
-        lift = self._station.lift
-        match self._station.controller.rod_stage:
-            case "due":
-                lift.rod_change(None, "begin")
-            case "clamped":
-                lift.rod_change(None, "return")
-            case "returned":
-                lift.rod_change(None, "finish", rod_m)
-                lift.resume(None)
-            case None:
                 self._say(HELP)
 
     def _report_misclosures(self) -> None:

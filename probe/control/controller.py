@@ -25,7 +25,7 @@ from probe.control.worker import Worker
 
 TURN_S = 0.05
 MIN_SLEEP_S = 0.002  # so that a waiting command gets the lock
-STATE_PERIOD_S = 0.5
+STATE_PERIOD_S = 1.0
 REMEMBERED_PRESSES = 256
 LAST_HALT_ATTEMPTS = 2
 
@@ -48,7 +48,6 @@ class Controller:
 
         self._guard = Guard(self.rig)
         self._notifier = Notifier()
-        self._lift_heard_s = clock.now()
         self._noted_stop = self.latch.reason
         # Unlike an Event, a SimpleQueue may be put to from a signal handler.
         self._brake_calls: queue.SimpleQueue[None] = queue.SimpleQueue()
@@ -123,7 +122,7 @@ class Controller:
             except LinkError:
                 pass  # no move is renewed, and the guard stops the lift if this lasts
             except (DeviceError, OSError) as error:
-                if self.motion:
+                if self.motion or self._lift_unsettled:
                     self._trip(str(error))
         self.turned_real_s = time.monotonic()
         self._notifier.alive()
@@ -144,12 +143,12 @@ class Controller:
             self._note_stop()
 
     def _read_lift(self, mover: Mover) -> None:
-        if self.motion is None and mover.status is not None:
+        if self.motion is None:
             self._rest()
+        heard_before_s = mover.heard_s
         status = mover.poll()
-        heard_before_s, self._lift_heard_s = self._lift_heard_s, self.clock.now()
         if self.motion:
-            gap_s = self._lift_heard_s - max(heard_before_s, self.motion.started_s)
+            gap_s = mover.heard_s - max(heard_before_s, self.motion.started_s)
             if gap_s > self.config.control.silence_s:
                 self._trip(f"The controller lost touch with the lift for {gap_s:.1f} s. Check its cable and the box.")
         if not (status.alarm or status.faulted):
@@ -175,18 +174,24 @@ class Controller:
                 self.rod_stage = "returned"
             self.end_motion(ending.value)
 
-    def _rest(self) -> None:
+    @property
+    def _lift_unsettled(self) -> bool:
         mover = self.rig.mover
-        if mover and mover.status is not None and not mover.at_rest:
-            mover.halt()
+        return mover is not None and mover.status is not None and not mover.at_rest
+
+    def _rest(self) -> None:
+        if self.rig.mover and self._lift_unsettled:
+            self.rig.mover.halt()
 
     def _may_move(self) -> bool:
         """Asked last thing before each move, in case the process was stopped or frozen since the turn began."""
-        return not self.latch.check() and self.clock.now() - self._lift_heard_s <= self.config.control.silence_s
+        assert self.rig.mover is not None
+        return not self.latch.check() and self.clock.now() - self.rig.mover.heard_s <= self.config.control.silence_s
 
     def _trip(self, cause: str) -> None:
         depth_m = self.depth_m
-        self.stop(cause if depth_m is None else f"At {depth_m:.2f} m: {cause}")
+        if not self.latch.reason:
+            self.stop(cause if depth_m is None else f"At {depth_m:.2f} m: {cause}")
 
     def _crash(self, reason: str) -> None:
         self.stop(reason)
@@ -200,9 +205,8 @@ class Controller:
 
     def _brake(self) -> None:
         self._brake_calls.get()
-        mover = self.rig.mover
-        if mover and self.latch.reason and mover.status is not None and not mover.at_rest:
-            mover.lift.drive.stop()  # the loop repeats it until rest is confirmed
+        if self.rig.mover and self.latch.reason and self._lift_unsettled:
+            self.rig.mover.lift.drive.stop()  # the loop repeats it until rest is confirmed
 
     def _keep_state(self) -> None:
         with suppress(queue.Empty):

@@ -14,14 +14,14 @@ class Guard:
         self._was_zeroed = False
 
     def find_fault(self, motion: Motion | None) -> str | None:
-        """Cause and remedy. While the crew rigs up, wheel and probe are handled freely and nothing counts."""
+        """Cause and remedy. While the crew rigs up, wheel and probe are handled freely and only an alarm counts."""
         rig = self._rig
         recording = rig.logbook is not None and rig.logbook.recording
         # Above its zero mark the camera may be looking at the distance, which no travel changes.
         rig.watch_slack = (recording or isinstance(motion, Feed)) and (rig.gauge.raw_m() or 0.0) > 0
         in_use = recording or motion is not None
         faults = (self._failed_device(motion), self._mismatch(in_use), self._lost_depth(), self._slack())
-        return next(filter(None, faults), None) if in_use else None
+        return rig.lift_alarm or (next(filter(None, faults), None) if in_use else None)
 
     def _failed_device(self, motion: Motion | None) -> str | None:
         if motion is None:

@@ -1,5 +1,6 @@
 """The last few seconds of one quantity, written by one thread and read by any."""
 
+import math
 from bisect import bisect_left
 from typing import NamedTuple
 
@@ -34,9 +35,14 @@ class History:
     def bounds(self, time_s: float) -> tuple[float, float]:
         """The least and most that it can have been, by the samples on either side."""
         before, after = self._neighbours(time_s)
+        if time_s < before.time_s:
+            return -math.inf, math.inf
         if time_s >= after.time_s:
             before = after
         return min(before.value, after.value), max(before.value, after.value)
+
+    def since(self, time_s: float) -> list[Sample]:
+        return [sample for sample in self._samples if sample.time_s > time_s]
 
     def change(self, span_s: float) -> float:
         """Over the last `span_s` of samples."""

@@ -23,6 +23,7 @@ from probe.control.mover import Mover
 from probe.control.protocol import JOG_HOLD_S, Direction, RefusedError, RodStep
 
 MIN_SPEED_M_MIN = 0.05
+MAX_HAND_M_MIN = 60.0
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Depth = Annotated[float, Field(ge=-MAX_HOLE_M, le=MAX_HOLE_M)]
 Speed = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -36,9 +37,10 @@ class LiftCommands:
         self._controller = controller
         self._rig = controller.rig
         self._settings = controller.config.control
-        self._lift_settings = controller.config.lift
-        self._stroke_mm = self._lift_settings.stroke_mm if self._lift_settings else None
-        self._max_mm_s = self._lift_settings.max_speed_m_min * MM_S_PER_M_MIN if self._lift_settings else float("inf")
+        lift = controller.config.lift
+        self._stroke_mm = lift.stroke_mm if lift else None
+        max_m_min = lift.max_speed_m_min if lift else MAX_HAND_M_MIN
+        self._max_mm_s = max_m_min * MM_S_PER_M_MIN
         self._slow_mm_s = min(self._settings.slow_m_min * MM_S_PER_M_MIN, self._max_mm_s)
         self._return_to_mm = 0.0
 
@@ -243,8 +245,10 @@ class LiftCommands:
 
     def _finish_rod_change(self, mover: Mover, rod_m: float | None) -> None:
         controller = self._controller
-        mover.carries_probe, controller.rod_stage = True, None
-        controller.message = "The rod is changed."
+        called_off = controller.rod_stage != "returned" and rod_m is None
+        mover.carries_probe, controller.rod_stage, controller.message = True, None, ""
+        if called_off:
+            return
         length_m = -rod_m if rod_m and self._return_to_mm else rod_m  # coming up, it is taken off
         controller.note("rod", length_m=length_m)
         if logbook := self._rig.logbook:

@@ -45,6 +45,7 @@ class Logbook:
         self._clock = clock
         self._origin_s = clock.now() - (0.0 if last_time_s is None else last_time_s + INTERRUPTION_S)
         self._recording_from_s = math.inf
+        self._depth_until_s = -math.inf
         self._motor_offset_m = 0.0
         self._selector = FrameSelector(settings.frame_spacing_mm, run.job.hole.diameter_mm, spin)
         self.recorder = Recorder(CaptureWriter(run))
@@ -71,7 +72,8 @@ class Logbook:
         self.recorder.add_event(Event(self._clock.now() - self._origin_s, kind, raw_m, data))
 
     def take_depth(self, time_s: float, raw_m: float, motor_mm: float | None) -> None:
-        if time_s > self._recording_from_s:
+        if time_s > max(self._recording_from_s, self._depth_until_s):
+            self._depth_until_s = time_s
             motor_m = None if motor_mm is None else motor_mm / 1000 + self._motor_offset_m
             self.recorder.add_depth(time_s - self._origin_s, raw_m, motor_m)
             self.deepest_raw_m = raw_m if self.deepest_raw_m is None else max(raw_m, self.deepest_raw_m)
@@ -91,4 +93,4 @@ class Logbook:
             self.recorder.close()
         finally:
             if self.processor and self.recording:
-                self.processor.keep_running()
+                self.processor.see_through()

@@ -18,10 +18,10 @@ HOME_BACK_OFF_MM = 100.0
 
 class Ending(Enum):
     ARRIVED = "At the depth asked for."
-    STROKE_USED = "The carriage is at the end of its stroke. Clamp the rods and change one."
+    STROKE_USED = "The carriage is at the end of its stroke. Clamp the rods."
     TRAVEL_USED = "The lift is at the end of its travel."
     HOMED = "The lift is home and referenced."
-    RETURNED = "The carriage is back. Couple the rods to it and free the clamp."
+    RETURNED = "The carriage is back. Add or take off a rod, couple up and free the clamp."
 
 
 class Motion:

@@ -28,6 +28,7 @@ class Mover:
         self.lift = lift
         self.status: LiftStatus | None = None
         self.error: DeviceError | None = None
+        self.heard_s = clock.now()  # when an answer was last in hand, which a frozen process makes late
         self.carries_probe = True
         self.carriage_travel_mm = 0.0
         self.odometer = History()  # mm that the lift has moved the probe, unbroken by re-zeroing
@@ -120,5 +121,6 @@ class Mover:
         if self.carries_probe:
             self._probe_travel_mm += moved_mm
         self._counted_mm, self.status = status.position_mm, status
+        self.heard_s = self._clock.now()
         self.odometer.add(status.time_s, self._probe_travel_mm)
         return status

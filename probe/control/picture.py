@@ -69,8 +69,8 @@ class PictureCheck:
         verdict: Verdict = "unknown" if detail is None or anchor is None else self._compare(detail, anchor)
         if verdict != "still":
             self._anchor = detail
-        if verdict == "moving" and detail is not None:
-            self._passed.append(detail)
+            if detail is not None:
+                self._passed.append(detail)
         return verdict
 
     def _compare(self, detail: Array, anchor: Array) -> Verdict:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 LOG_NAME = "processor.log"
@@ -18,6 +19,7 @@ class Processor:
         self._log_path = state_dir / LOG_NAME
         self._process: subprocess.Popen[bytes] | None = None
         self._starts = 0
+        self._lock = threading.Lock()
 
     @property
     def running(self) -> bool:
@@ -32,9 +34,17 @@ class Processor:
         return last_lines[0].removeprefix("probe: ") if last_lines else f"status {self._process.returncode}"
 
     def keep_running(self) -> None:
-        """Start it, or start it again after a failure."""
-        if self._starts >= MAX_STARTS or (self._process is not None and not self._process.poll()):
-            return
+        """Start it, or start it again after a failure, though not for ever."""
+        if self._starts < MAX_STARTS:
+            self.see_through()
+
+    def see_through(self) -> None:
+        """Start it unless it is running or has finished."""
+        with self._lock:
+            if self._process is None or self._process.poll():
+                self._start()
+
+    def _start(self) -> None:
         self._starts += 1
         with self._log_path.open("wb") as log:
             self._process = subprocess.Popen(

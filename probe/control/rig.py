@@ -2,7 +2,6 @@
 
 import math
 import queue
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -17,7 +16,7 @@ from probe.config.rig import Config
 from probe.control import space
 from probe.control.crosscheck import CrossCheck
 from probe.control.gauge import DepthGauge
-from probe.control.history import History
+from probe.control.history import History, Sample
 from probe.control.logbook import Logbook
 from probe.control.mover import Mover
 from probe.control.protocol import DeviceHealth, RefusedError
@@ -57,6 +56,7 @@ class Rig:
         self._counter_period_s = 1 / config.counter.poll_hz
         self._imu = Imu(config.imu.spec, clock) if config.imu else None
         self._camera_open = False
+        self._counter_offset: Sample | None = None  # from the motor, as the counter fell silent
         self._looked_at: Place | None = None
         self.camera = Camera(config.camera.spec, clock)
         self.mover = Mover(Lift(self._buses, config.lift.spec), clock, may_move) if config.lift else None
@@ -70,9 +70,9 @@ class Rig:
             **({"imu": self._read_imu} if self._imu else {}),
             "camera": self._read_camera,
             "picture check": self._look,
-            "disk": self._watch_disk,
         }
         self._workers = {name: Worker(name, step, crashed) for name, step in steps.items()}
+        self._workers["disk"] = Worker("disk", self._watch_disk, crashed, DISK_PERIOD_S)
         self.devices = [name for name in NAMES if name in steps or (name == "lift" and self.mover)] + ["disk"]
 
     def start(self) -> None:
@@ -144,13 +144,29 @@ class Rig:
 
     def _read_counter(self) -> None:
         began_s, before = self.clock.now(), self.gauge.travel.latest
-        reading = self.gauge.poll()
+        try:
+            reading = self.gauge.poll()
+        except DeviceError:
+            self._record_depth_by_motor()
+            raise
         if before and reading.time_s - before.time_s > self.config.control.silence_s:
             self.counter_back_s = reading.time_s
         if (logbook := self.logbook) and (raw_m := self.gauge.raw_m(reading.travel_mm)) is not None:
             logbook.take_depth(reading.time_s, raw_m, self.motor_mm(reading.time_s))
         # Always leave a gap: the lift may be waiting for the same port.
         self.clock.sleep(max(began_s + self._counter_period_s - self.clock.now(), self._counter_period_s / 4))
+
+    def _record_depth_by_motor(self) -> None:
+        """While the counter is silent, or the frames taken as the lift stops would be drawn at the wrong depth."""
+        logbook, counted = self.logbook, self.gauge.travel.latest
+        if logbook is None or counted is None:
+            return
+        if self._counter_offset is None or self._counter_offset.time_s != counted.time_s:
+            self._counter_offset = Sample(counted.time_s, counted.value - self.odometer.at(counted.time_s))
+            logbook.note("counter-silent", self.gauge.raw_m())
+        for time_s, motor_mm in self.odometer.since(counted.time_s):
+            if (raw_m := self.gauge.raw_m(motor_mm + self._counter_offset.value)) is not None:
+                logbook.take_depth(time_s, raw_m, motor_mm)
 
     def _read_imu(self) -> None:
         assert self._imu is not None
@@ -195,4 +211,3 @@ class Rig:
         if logbook and logbook.processor and logbook.recording:
             with suppress(OSError):  # no processor is no reason to stop
                 logbook.processor.keep_running()
-        time.sleep(DISK_PERIOD_S)

@@ -128,6 +128,8 @@ class RunCommands:
                     raise RefusedError("The lift is in use. Pause it first.")
                 controller.end_motion("The run is closed.")
                 rig.logbook, controller.plan, controller.message = None, None, ""
+                if controller.rod_stage == "due":
+                    controller.rod_stage = None
             logbook.close(rig.gauge.raw_m(), reason, rig.camera.drops - self._drops_at_opening)
 
     def _open(self, run: Run) -> None:

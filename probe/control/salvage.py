@@ -1,14 +1,18 @@
 """The few settings that a stop needs, from a file whose other settings may be wrong or not even TOML."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from probe.config.state import DEFAULT_STATE_DIR
 from probe.errors import InputError
+
+# Not tomlkit, as elsewhere: importing it takes longer than the rest of a stop.
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 MAX_CHARACTERS = 200_000
 Tables = dict[str, Any]
@@ -23,8 +27,8 @@ def read_tables(path: Path) -> Tables:
             f"cannot read {path}: {error.strerror}. The lift was NOT stopped: press the emergency stop."
         ) from error
     try:
-        return tomlkit.parse(text).unwrap()
-    except TOMLKitError:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
         return _sound_lines(text)
 
 
@@ -35,8 +39,8 @@ def _sound_lines(text: str) -> Tables:
         is_header = line.lstrip().startswith("[")
         if is_header:
             table = {}  # so that the keys under a broken header land nowhere
-        with suppress(TOMLKitError):
-            for key, value in tomlkit.parse(line).unwrap().items():
+        with suppress(tomllib.TOMLDecodeError):
+            for key, value in tomllib.loads(line).items():
                 if not is_header:
                     table.setdefault(key, value)
                 elif value == {}:

@@ -13,7 +13,7 @@ from drivers.clock import Clock
 from drivers.errors import LinkError
 from probe.config.rig import Config
 from probe.control import space
-from probe.control.console import HELP, Console, Keyboard
+from probe.control.console import HELP, ROD_PROMPTS, Console, Keyboard
 from probe.control.motions import Ending
 from probe.control.processor import Processor
 from probe.control.protocol import RefusedError
@@ -39,6 +39,9 @@ class Ties:
     resume: bool = False
 
 
+AS_LEFT = Ties()
+
+
 def log_run(
     config: Config,
     out: Path,
@@ -48,7 +51,7 @@ def log_run(
     ties: Ties = Ties(),
     keyboard: Keyboard | None = None,
     hold: bool = False,
-    clock: Clock = Clock(),  # noqa: B008
+    clock: Clock | None = None,
 ) -> None:
     """Returns once the run is closed and its results are finished. With `hold`, only the crew ends the run."""
     settings = config.control.model_copy(update={"runs_dir": out})  # so that this disk is the one watched
@@ -56,12 +59,14 @@ def log_run(
         config = config.model_copy(update={"hole": Run.open(out).job.hole})
     else:
         require_unused(out)
-    station = Station(config.model_copy(update={"control": settings}), clock)
+    station = Station(config.model_copy(update={"control": settings}), clock or Clock())
     _as_input_error(lambda: station.lift.plan(to_m, speed_m_min))
     with station.running("probe log"):
         _wait_for_devices(station)
-        _reference(station, ties)
-        _begin(station, out, to_m, speed_m_min, ties)
+        start_m = _check_start(station, out, to_m, speed_m_min, ties)
+        _open_and_tie(station, out, start_m, ties)
+        station.lift.start(None, to_m, speed_m_min)
+        _say(f"Logging from {start_m:.2f} to {to_m:.2f} m. Ctrl-C stops the lift.")
         logbook = station.controller.rig.logbook
         station.runs.close_run(_follow(station, Console(station, speed_m_min, _say), keyboard, hold))
     if logbook and logbook.processor:
@@ -101,26 +106,17 @@ def _wait_for_devices(station: Station) -> None:
     _raise_if_stopped(station)
 
 
-def _reference(station: Station, ties: Ties) -> None:
-    if ties.reference == "here":
-        station.lift.reference()
-    elif ties.reference == "home":
-        _say("Homing the lift.")
-        station.lift.home(None)
-        while station.controller.motion:
-            time.sleep(POLL_S)
-        _raise_if_stopped(station)
-    if not station.status()["referenced"]:
-        raise ProbeError(
-            "The lift does not know its position. Add `--reference home`, or at its top `--reference here`."
-        )
+def _check_start(station: Station, out: Path, to_m: float, speed_m_min: float | None, ties: Ties) -> float:
+    """Ask everything that could refuse the run, before anything is changed. Returns the depth it starts from."""
+    controller, rig = station.controller, station.controller.rig
+    rig.require(*(name for name in rig.devices if name != "disk"))
+    if ties.reference and (rig.mover is None or (ties.reference == "home" and not rig.mover.lift.spec.home_input)):
+        raise InputError(f"The settings give nothing to reference {ties.reference}. Check [lift] and its home_input.")
+    if not (ties.reference or station.status()["referenced"]):
+        raise ProbeError("The lift does not know its position. Add `--reference home`, or `here` if it is at its top.")
 
-
-def _begin(station: Station, out: Path, to_m: float, speed_m_min: float | None, ties: Ties) -> None:
-    """Everything that could refuse the run is asked before anything is changed."""
-    controller, gauge = station.controller, station.controller.rig.gauge
     from_m = ties.from_m
-    if ties.zero or (from_m is None and gauge.never_zeroed and not ties.resume):
+    if ties.zero or (from_m is None and rig.gauge.never_zeroed and not ties.resume):
         from_m = controller.hole.datum_m
     start_m = controller.depth_m if from_m is None else from_m
     if start_m is None or (ties.resume and from_m is None):
@@ -130,23 +126,31 @@ def _begin(station: Station, out: Path, to_m: float, speed_m_min: float | None, 
         raise InputError(f"The lens is at {start_m:.2f} m already. Choose another depth, or add `--zero`.")
     plan = station.lift.plan(to_m, speed_m_min)
     _as_input_error(lambda: station.lift.check_room(plan, start_m, controller.config.job, space.free_mb(out)))
-    controller.rig.require(*controller.rig.devices)
+    return start_m
 
+
+def _open_and_tie(station: Station, out: Path, start_m: float, ties: Ties) -> None:
+    """Depth and bearing hold for where the probe is now, so they are tied before homing moves it."""
     if ties.resume:
         _as_input_error(lambda: station.runs.reopen_run(out))
     else:
-        station.runs.open_run(out, {})
-    if from_m is not None:
-        station.runs.zero(from_m)
+        station.runs.open_run(out, {} if ties.bearing_deg is None else {"heading_deg": None})
+    station.runs.zero(start_m)
     station.runs.bearing(ties.bearing_deg)
-    station.lift.start(None, to_m, speed_m_min)
-    _say(f"Logging from {start_m:.2f} to {to_m:.2f} m. Ctrl-C stops the lift.")
+    if ties.reference == "here":
+        station.lift.reference()
+    elif ties.reference == "home":
+        _say("Homing the lift.")
+        station.lift.home(None)
+        while station.controller.motion:
+            time.sleep(POLL_S)
+    _raise_if_stopped(station)
 
 
 def _follow(station: Station, console: Console, keyboard: Keyboard | None, hold: bool) -> str:
     """Show progress and take the crew's words until the run is over. Returns why it is."""
     controller, said, plan, from_m = station.controller, "", None, 0.0
-    if keyboard and sys.stdin.isatty():
+    if keyboard and not keyboard.closed and sys.stdin.isatty():
         _say(HELP)
     with tqdm(total=1.0, bar_format=DEPTH_BAR, disable=None) as bar:
         while console.end_reason is None:
@@ -165,7 +169,7 @@ def _follow(station: Station, console: Console, keyboard: Keyboard | None, hold:
                 bar.update(1 - bar.n)
                 return "Reached the depth asked for."
             if status["message"] != said and (said := status["message"]):
-                _say(f"{said} Then press Enter." if status["rod_stage"] else said)
+                _say(f"{said} {ROD_PROMPTS[stage]}" if (stage := status["rod_stage"]) else said)
             if keyboard and (line := keyboard.line()) is not None:
                 console.obey(line)
             elif status["activity"] in ("idle", "paused") and (keyboard is None or keyboard.closed):

@@ -13,9 +13,10 @@ JOIN_S = 2.0
 class Worker:
     """Retries after a device's or the disk's error, which it shows in `error`. Anything else is a bug: `crashed`."""
 
-    def __init__(self, name: str, step: Callable[[], None], crashed: Callable[[str], None]) -> None:
+    def __init__(self, name: str, step: Callable[[], None], crashed: Callable[[str], None], pause_s: float = 0) -> None:
         self.error: DeviceError | OSError | None = None
         self._step = step
+        self._pause_s = pause_s
         self._crashed = crashed
         self._ending = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -34,6 +35,7 @@ class Worker:
             try:
                 self._step()
                 self.error = None
+                self._ending.wait(self._pause_s)
             except (DeviceError, OSError) as error:
                 self.error = error
                 self._ending.wait(RETRY_S)
