@@ -1,34 +1,76 @@
-"""The `csv` format: patches, cracks and planes."""
+"""The `csv` format."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
 
-from probe.export.formats import Options
-from probe.export.table import write_blocks, write_table
+import numpy as np
+
+from pipeline.errors import UnusableInputError
+from probe.export import columns
+from probe.export.columns import Table, fields
+from probe.export.formats import Order
+from probe.export.labelled import write_labelled, write_labelled_blocks
+from probe.export.patch_sheets import linked_patch_blocks
 from probe.findings.findings import Findings
-from probe.findings.patches import patch_blocks
 
-PATCH_DECIMALS = {
-    "depth_m": 4,
-    "angle_deg": 2,
-    "size_mm": 3,
-    "east_m": 4,
-    "north_m": 4,
-    "elevation_m": 4,
-    "probability": 3,
-}
-PLANE_DECIMALS = {"depth_m": 4, "dip_deg": 2, "dip_direction_deg": 2, "aperture_mm": 2, "coverage": 2}
+CRACKS_AT_ONCE = 500
 
 
-def write(findings: Findings, folder: Path, options: Options) -> None:
-    patches = patch_blocks(findings, everything=options.all_patches)
-    write_blocks(folder / "patches.csv", [*PATCH_DECIMALS, "crack", "role"], patches, PATCH_DECIMALS)
-    cracks = {
-        "id": [crack.id for crack in findings.cracks],
-        "top_m": [crack.top_m for crack in findings.cracks],
-        "bottom_m": [crack.bottom_m for crack in findings.cracks],
-        "length_mm": [crack.measures.length_mm for crack in findings.cracks],
-        "width_mm": [crack.measures.width_mm for crack in findings.cracks],
+def write(order: Order) -> None:
+    findings, folder, options = order.findings, order.folder, order.options
+    path = columns.path_columns(findings, columns.stations_m(findings, options.top_m, options.bottom_m))
+    tables = {
+        "planes": columns.plane_columns(findings),
+        "cracks": columns.crack_columns(findings),
+        "sets": _sets(findings),
+        "axial-pairs": columns.pair_columns(findings),
+        "stress": _stress(findings),
+        "path": {**path, "path_source": [findings.georeference.path_source] * len(path["depth_m"])},
+        "intervals": columns.interval_columns(findings),
+        "remarks": _remarks(findings),
     }
-    write_table(folder / "cracks.csv", cracks, {"top_m": 4, "bottom_m": 4, "length_mm": 1, "width_mm": 2})
-    planes = {name: [getattr(plane, name) for plane in findings.planes] for name in ("id", *PLANE_DECIMALS)}
-    write_table(folder / "planes.csv", planes, PLANE_DECIMALS)
+    for name, table in tables.items():
+        write_labelled(findings, folder / f"{name}.csv", table)
+    write_labelled_blocks(findings, folder / "crack-points.csv", _crack_points(findings))
+    write_labelled_blocks(findings, folder / "patches.csv", linked_patch_blocks(findings, options.all_patches))
+
+
+def _crack_points(findings: Findings) -> Iterator[Table]:
+    """The vertices of each branch of each crack, in order."""
+    for first in range(0, max(len(findings.cracks), 1), CRACKS_AT_ONCE):
+        cracks = findings.cracks[first : first + CRACKS_AT_ONCE]
+        branches = [(crack.id, number, line) for crack in cracks for number, line in enumerate(crack.branches, 1)]
+        lengths = np.array([len(line) for *_, line in branches], int)
+        depth_m, angle_deg = np.concatenate([np.empty((0, 2)), *(line for *_, line in branches)]).T
+        yield {
+            "crack_id": np.repeat([crack_id for crack_id, *_ in branches], lengths),
+            "branch": np.repeat([number for _, number, _ in branches], lengths),
+            "depth_m": depth_m,
+            "angle_deg": columns.bearings(angle_deg),
+            **columns.position_columns(findings.georeference.position(depth_m, angle_deg)),
+        }
+
+
+def _sets(findings: Findings) -> Table:
+    sets = findings.sets
+    return {
+        "set": [findings.set_names[findings.breaks[joints.members[0]].id] for joints in sets],
+        "dip_deg": [joints.mean.dip_deg for joints in sets],
+        "dip_direction_deg": columns.bearings([joints.mean.direction_deg for joints in sets]),
+        "count": [len(joints.members) for joints in sets],
+        "weighted_count": np.round([joints.weighted_count for joints in sets], 1),
+        "fisher_k": np.round([joints.fisher_k if np.isfinite(joints.fisher_k) else np.nan for joints in sets]),
+    }
+
+
+def _stress(findings: Findings) -> Table:
+    """One row, or none if the run gives no direction."""
+    found = []
+    with suppress(UnusableInputError):
+        found.append(findings.stress())
+    return fields(found, "shmax_deg", "shmin_deg", "sd_deg", "pairs", "length_m")
+
+
+def _remarks(findings: Findings) -> Table:
+    remarks = columns.remarks(findings)
+    return {name: [getattr(remark, name) for remark in remarks] for name in ("top_m", "bottom_m", "kind", "text")}

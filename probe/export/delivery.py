@@ -1,0 +1,127 @@
+"""Move finished files into the client's folder, so that it never mixes two states of a run."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from probe.errors import InputError
+from probe.export.conventions import statements
+from probe.findings.findings import Findings
+from probe.store.edits import read_reviews
+from probe.store.files import sha256, sync, write_text
+from probe.store.picks import to_json
+
+MANIFEST_FILE = "export.json"
+SUPERSEDED_FOLDER = "superseded"
+EDITION_DIGITS = 12
+
+
+class Manifest(BaseModel):
+    edition: str = ""
+    conventions: dict[str, str] = {}
+    files: dict[str, list[str]]  # by format
+
+
+def edition(findings: Findings) -> str:
+    """Changes with the results, the job sheet, the survey, the reviews and the depth range."""
+    run, survey = findings.run, findings.hole.survey
+    state = [
+        findings.results.folder.name,
+        run.job.model_dump_json(),
+        survey and sha256(run.attachment(survey)),
+        [to_json(review) for review in read_reviews(run)],
+        (findings.top_m, findings.bottom_m),
+    ]
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:EDITION_DIGITS]
+
+
+class Delivery:
+    def __init__(self, findings: Findings, formats: Sequence[str], out: Path, staging: Path) -> None:
+        self._formats = formats
+        self._out = out
+        self._staging = staging
+        self._earlier = _read_manifest(out)
+        self._manifest = Manifest(edition=edition(findings), conventions=statements(findings), files={})
+
+    def staging(self, name: str) -> Path:
+        folder = self._staging / name
+        folder.mkdir()
+        return folder
+
+    def hand_over(self) -> list[Path]:
+        moves = {}
+        for name in self._formats:
+            folder = self._staging / name
+            staged = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
+            self._manifest.files[name] = [path.as_posix() for path in staged]
+            moves |= {self._out / relative: path for relative, path in staged.items()}
+        for target, path in moves.items():
+            if target.is_dir() or target.parent.is_file():
+                raise InputError(f"{target} cannot be written: that name is in use. Export to another folder.")
+            sync(path)
+        self._clear_earlier()
+        write_text(self._out / MANIFEST_FILE, self._manifest.model_dump_json(indent=1))
+        for target, path in moves.items():
+            _move(path, target)
+        for folder in {target.parent for target in moves}:
+            sync(folder)
+        return list(moves)
+
+    def _clear_earlier(self) -> None:
+        """Formats written again are replaced. Others stay if they are still true, and are set aside if not."""
+        for name, files in self._earlier.files.items():
+            if name not in self._formats and self._earlier.edition == self._manifest.edition:
+                self._manifest.files[name] = files
+                continue
+            for file in files:
+                path = self._out / file
+                if name in self._formats:
+                    path.unlink(missing_ok=True)
+                elif path.is_file():
+                    _move(path, self._out / SUPERSEDED_FOLDER / file)
+                if path.parent != self._out:
+                    _remove_if_empty(path.parent)
+
+
+@contextmanager
+def delivering(findings: Findings, formats: Sequence[str], out: Path) -> Iterator[Delivery]:
+    existed = out.exists()
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=out, prefix=".export-")
+    except OSError as error:
+        raise InputError(f"cannot write in {out}: {error.strerror}. Choose another folder.") from error
+    try:
+        with scratch as staging:
+            yield Delivery(findings, formats, out, Path(staging))
+    finally:
+        if not existed:
+            _remove_if_empty(out)
+
+
+def _read_manifest(out: Path) -> Manifest:
+    path = out / MANIFEST_FILE
+    if not path.exists():
+        return Manifest(files={})
+    foreign = InputError(f"{path} is damaged, or is another program's. Export to another folder.")
+    try:
+        manifest = Manifest.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise foreign from error
+    if not all((out / file).resolve().is_relative_to(out.resolve()) for own in manifest.files.values() for file in own):
+        raise foreign
+    return manifest
+
+
+def _move(path: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path.replace(target)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

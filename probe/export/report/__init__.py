@@ -1,0 +1,1 @@
+"""The `report` format: one document, set as a PDF and as a page."""
