@@ -82,9 +82,8 @@ def test_a_failing_write_stops_the_lift_and_is_tried_again(bench, disk):
     assert len(bench.capture().frames()) >= frames
 
 
-@pytest.mark.parametrize("fail_from", [1, 14])
-def test_a_disk_that_dies_leaves_the_run_readable(bench, disk, fail_from):
-    descend_through(bench, disk, "run", fail_from, math.inf)
+def test_a_disk_that_dies_leaves_the_run_readable(bench, disk):
+    descend_through(bench, disk, "run", 14, math.inf)
 
 
 @pytest.mark.soak

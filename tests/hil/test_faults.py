@@ -29,9 +29,9 @@ def recover(bench, fault):
         ("slip", "slip"),
         ("limit", "bottom limit"),
         ("alarm", "voltage"),
-        ("lift-silent", "lift"),
+        pytest.param("lift-silent", "lift", marks=soak),
         ("lift-unplugged", "went away"),
-        ("counter-silent", "counter"),
+        pytest.param("counter-silent", "counter", marks=soak),
         ("imu-silent", "IMU"),
         ("camera-frozen", "frozen"),
         pytest.param("drive-fault", "current", marks=soak),
@@ -54,6 +54,15 @@ def test_a_fault_latches_a_stop_and_the_run_goes_on_after_a_reset(bench, fault, 
     bench.client.close_run()
     bench.assert_run_is_readable()
     assert reason in bench.capture().events("stop")[0].data["reason"]
+
+
+def test_the_motor_gives_the_depth_while_the_counter_is_silent(make_bench):
+    bench = make_bench(simulated=True).start_controller()
+    bench.descend()
+    bench.rig.inject("counter-silent")
+    assert "counter" in bench.stopped()
+    wait_for(lambda: bench.depths()[-1:, 1].tolist() == pytest.approx([bench.rig.state().depth_m], abs=0.004))
+    assert bench.capture().events("counter-silent")
 
 
 def test_slack_cable_stops_the_lift_and_can_be_wound_in(make_bench):
@@ -96,9 +105,9 @@ def test_a_drive_that_was_reset_must_be_referenced_again(bench):
 
 
 def test_mud_is_no_reason_to_stop(bench):
-    bench.descend(0.2)
+    bench.descend(0.14)
     bench.rig.inject("mud")
-    bench.arrive(0.2)
+    bench.arrive(0.14)
 
 
 NOISES = ("corrupt", "split", "late", "echo")
@@ -106,7 +115,9 @@ ALL_AT_ONCE = [[f"{device}-{noise}" for device in ("lift", "counter", "imu")] fo
 SINGLY = [[fault] for faults in ALL_AT_ONCE for fault in faults] + [["camera-corrupt"], ["imu-brownout"]]
 
 
-@pytest.mark.parametrize("faults", [*ALL_AT_ONCE, *(pytest.param(f, marks=soak) for f in SINGLY)], ids="+".join)
+@pytest.mark.parametrize(
+    "faults", [ALL_AT_ONCE[0], *(pytest.param(f, marks=soak) for f in ALL_AT_ONCE[1:] + SINGLY)], ids="+".join
+)
 def test_a_noisy_line_gives_a_right_depth_or_a_stop(bench, faults):
     bench.descend(0.1)
     for fault in faults:

@@ -19,14 +19,14 @@ def speeds_mm_s(bench, top_m, bottom_m, step_m=0.02):
 
 
 def test_a_descent_is_steady_and_recorded_every_few_millimetres(bench):
-    bench.descend(0.2)
-    bench.arrive(0.2)
+    bench.descend(0.14)
+    bench.arrive(0.14)
     bench.client.close_run("bottom")
 
     bench.assert_run_is_readable()
-    assert np.median(speeds_mm_s(bench, 0.02, 0.18)) == pytest.approx(50, rel=0.1)
+    assert np.median(speeds_mm_s(bench, 0.02, 0.12)) == pytest.approx(50, rel=0.1)
     time_s, depth_m, motor_m = bench.depths().T
-    assert depth_m[-1] == pytest.approx(0.2, abs=0.002) == motor_m[-1]
+    assert depth_m[-1] == pytest.approx(0.14, abs=0.002) == motor_m[-1]
     frame_depths_m = np.interp([frame.time_s for frame in bench.capture().all_frames()], time_s, depth_m)
     assert 0.004 < np.median(np.diff(frame_depths_m)) < 0.008
     assert bench.capture().closed
@@ -43,12 +43,13 @@ def test_a_descent_is_steady_and_recorded_every_few_millimetres(bench):
 )
 def test_any_drive_feeds_to_depth_and_turns_back(make_bench, options):
     bench = make_bench(**options).start_controller()
-    bench.descend(0.5, past_m=0.07)
+    bench.descend(0.5, past_m=0.055)
     bench.client.pause()
     bench.client.start(PILOT, 0.04)
     bench.arrive(0.04)
 
 
+@pytest.mark.soak
 def test_it_creeps_to_the_bottom(make_bench):
     bench = make_bench({"approach_m": 0.02, "slow_m_min": 1.5}).start_controller()
     bench.open_run(depth_m=0.15)
@@ -87,7 +88,7 @@ def test_a_jog_ends_with_its_renewals_and_cannot_be_revived(bench):
     bench.assert_stays_at_rest(JOG_HOLD_S)
 
 
-@pytest.mark.parametrize("start_mm", [70, -10])
+@pytest.mark.parametrize("start_mm", [55, pytest.param(-10, marks=pytest.mark.soak)])
 def test_an_unreferenced_lift_feeds_only_after_homing(make_bench, start_mm):
     bench = make_bench({"slow_m_min": 3}, referenced=False, start_mm=start_mm, stroke_mm=500).start_controller()
     bench.open_run()

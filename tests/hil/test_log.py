@@ -85,6 +85,23 @@ def test_the_crew_marks_turns_back_and_checks_from_the_keyboard(make_bench):
     assert bench.capture().events("closed")[0].data["reason"] == "collapse"
 
 
+@pytest.mark.soak
+def test_the_crew_homes_and_changes_a_rod_from_the_keyboard(make_bench):
+    bench = make_bench({"slow_m_min": 3}, stroke_mm=100, referenced=False, start_mm=20)
+    arguments = ("--to", 0.1, "--zero", "--reference", "home", "--out", bench.run_path)
+    process = bench.probe("log", *arguments, stdin=subprocess.PIPE)
+    for stage, action, word in [
+        ("due", bench.rig.clamp, "clamped\nreturn"),
+        ("returned", bench.rig.unclamp, "coupled 0.1"),
+    ]:
+        bench.wait(lambda status, stage=stage: status["rod_stage"] == stage)
+        action()
+        print(word, file=process.stdin, flush=True)
+    output = process.communicate()[0]
+    assert process.returncode == 0 and "Type `clamped`" in output, output
+    assert bench.rig.state().depth_m == pytest.approx(0.1, abs=0.002)
+
+
 def processors(process):
     children = (child for task in Path(f"/proc/{process.pid}/task").iterdir() for child in task.glob("children"))
     return [int(pid) for file in children for pid in file.read_text().split()]
