@@ -43,7 +43,7 @@ class Pose(NamedTuple):
     def hole_from_camera(self) -> Array:
         tilted = cv2.Rodrigues(np.array([self.tilt_x_rad, self.tilt_y_rad, 0], float))[0]
         cosine, sine = math.cos(self.roll_rad), math.sin(self.roll_rad)
-        return tilted @ np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
+        return np.asarray(tilted @ np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]]))
 
 
 def wall_to_camera(pose: Pose, radius_mm: float, angle_rad: Array, z_mm: Array) -> tuple[Array, Array, Array]:

@@ -96,11 +96,11 @@ class PoseEstimator:
         return self._habits.speed_mm_s
 
     def predict(self, readings: Readings) -> Array:
-        return self._step(readings).predict(self.state)
+        return self.step(self._readings, readings).predict(self.state)
 
     def add(self, readings: Readings, guess: Array, evidence: Evidence) -> None:
         """Take in the next keyframe, starting from `guess`."""
-        step, guess = self._step(readings), guess.copy()
+        step, guess = self.step(self._readings, readings), guess.copy()
         turn_rad, drop_mm = evidence.jump
         guess[[ROLL, DEPTH, ODOMETER]] += turn_rad, drop_mm, drop_mm / guess[SCALE]
 
@@ -123,8 +123,8 @@ class PoseEstimator:
     def take(self, hint: Hint) -> None:
         self.window.solve(lambda states, normal: _add_hint(hint, states, normal), rounds=1)
 
-    def _step(self, readings: Readings) -> Step:
-        return Step(self._readings, readings, self._radius_mm, self._habits)
+    def step(self, earlier: Readings, later: Readings) -> Step:
+        return Step(earlier, later, self._radius_mm, self._habits)
 
     def _add_matches(self, matches: Matches, tracked: bool, states: Array, normal: Normal) -> None:
         pair = np.array([len(states) - 1 - matches.back, len(states) - 1])

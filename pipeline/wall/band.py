@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.geometry.cylinder import Pose, wall_to_camera, wall_to_pixels
 from pipeline.records import Array
+from pipeline.wall.light import Look
 from pipeline.wall.view import Picture, halved, sample
 
 COLUMNS, ROWS = 768, 128
@@ -20,8 +21,8 @@ LEVELS_PER_CONTRAST = 250
 DARK_LEVEL = 12.0
 CLEARANCE = np.ones((5, 5), np.uint8)  # in map cells, between a tracked point and the picture's edge
 
-_MAP_ANGLES_RAD = (np.arange(-WRAP_PX, COLUMNS + WRAP_PX, MAP_PX, np.float32) + MAP_PX / 2) * (math.tau / COLUMNS)
-_MAP_ROWS = np.arange(0, ROWS, MAP_PX, np.float32)[:, None] + MAP_PX / 2
+_MAP_ANGLES_RAD = (np.arange(-WRAP_PX, COLUMNS + WRAP_PX, MAP_PX, dtype=np.float32) + MAP_PX / 2) * (math.tau / COLUMNS)
+_MAP_ROWS = np.arange(0, ROWS, MAP_PX, dtype=np.float32)[:, None] + MAP_PX / 2
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,13 @@ class Band:
     row_mm: float
 
     @classmethod
-    def unwrap(
-        cls, picture: Picture, pose: Pose, radius_mm: float, row_mm: float, usable: Array, lit_rad: float
-    ) -> "Band":
+    def unwrap(cls, picture: Picture, look: Look, pose: Pose, radius_mm: float, row_mm: float) -> "Band":
         view = picture.view
         # Rows lie at the same depths in every band, so a well-predicted point needs no interpolation.
-        top_mm = math.floor(np.median(view.nearest_mm(pose, radius_mm, lit_rad)) / row_mm) * row_mm - pose.z_mm
+        top_mm = math.floor(np.median(view.nearest_mm(pose, radius_mm, look.lit_rad)) / row_mm) * row_mm - pose.z_mm
         pose = pose._replace(z_mm=0)
         u, v = wall_to_pixels(view.lens, pose, radius_mm, _MAP_ANGLES_RAD, top_mm + _MAP_ROWS * row_mm)
-        inside = (sample(usable, view.lens, u, v) > 0).astype(np.uint8)
+        inside = (sample(look.usable, view.lens, u, v) > 0).astype(np.uint8)
 
         fine = 2 * view.sampled_mm_per_px < math.tau * radius_mm / COLUMNS
         maps = (cv2.resize(pixels, None, fx=MAP_PX, fy=MAP_PX) for pixels in (u, v))

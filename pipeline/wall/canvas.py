@@ -54,8 +54,9 @@ class Canvas:
         self.changed = False
 
     @property
-    def painted(self) -> bool:
-        return bool(_inner(self._cells[WEIGHT], 1).max() > LEAST_WEIGHT)
+    def painted(self) -> Array:
+        """For each cell: whether any frame reached it, even a spoilt one."""
+        return np.asarray(_inner(self._cells[WEIGHT], 1) > LEAST_WEIGHT)
 
     @property
     def seen_share(self) -> float:

@@ -1,7 +1,8 @@
 """Follow the wall from keyframe to keyframe: predict the pose, unwrap, track, and correct it."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import cv2
@@ -14,18 +15,18 @@ from pipeline.records import Array
 from pipeline.wall import vanishing
 from pipeline.wall.band import MAP_PX, ROWS, ROWS_PER_STEP, WRAP_PX, Band
 from pipeline.wall.distortion import DistortionNet
-from pipeline.wall.light import Light
+from pipeline.wall.light import Light, Look
 from pipeline.wall.tracking import SECTORS, Landmarks, Tracks, search
 from pipeline.wall.view import Picture, View
 
-LIT_MEMORY = 0.9  # for each keyframe
 SEARCH_BELOW = 0.4  # the share of points found at which to look further afield
+FEWEST_MATCHES = 6  # fewer may be chance
 LARGEST_SLIP_MM = 500.0  # past this the counter has been set, and did not slip
 NET_EVERY = 4  # keyframes, while the wall cannot be tracked
 NET_REPEATS = 2.0  # widens its deviations, since neighbouring frames share their errors
 HELD_OFF_CENTRE_RADII, VANISHING_SD_RAD = 0.15, 0.015
 DIM_GREY, BLACK_GREY = 50, 8
-SLOWEST_PACE_S = 0.09
+DUE_STEPS, SLOWEST_PACE_S = 0.7, 0.09
 
 
 @dataclass(frozen=True)
@@ -42,112 +43,109 @@ class Sighting:
     """What following made of a shot."""
 
     shot: Shot
+    look: Look | None = None
     tracked: bool = False
-    rings: Array | None = None
-    usable: Array | None = None
-    lit_rad: float = 0.0
+    moved_mm: float = 0.0  # since the keyframe before, either way
     # For each sector of raw angle: too dark or muddy to show the rock.
     obscured: Array = field(default_factory=lambda: np.zeros(SECTORS, bool))
 
 
 class Follower:
-    def __init__(self, first: Shot, view: View, doubts: Doubts, use_net: bool) -> None:
+    def __init__(self, first: Shot, view: View, doubts: Doubts, net: Callable[[View], DistortionNet] | None) -> None:
+        self.view, self._doubts, self._net = view, doubts, net
         self.estimator = PoseEstimator(first.readings, view.radius_mm, doubts)
         self.light = cache(Light)
-        self._net = cache(lambda view: DistortionNet(view.lens, view.radius_mm)) if use_net else None
-        self._view = view
-        self._landmarks: deque[Landmarks | None] = deque(maxlen=LOOKS_BACK)
-        self._mean_rings: dict[View, Array] = {}
+        self._landmarks: deque[Landmarks | None] = deque([None], maxlen=LOOKS_BACK)
         self._untracked = 0
-        self.last = Sighting(first)
-        self._landmarks.append(None)
-        self.look_again()
-        self._judge_alone()
-        self.look_again()
+        self.last = self._sighting(first)
+        self.correct(self._single_frame_hint())
+
+    def afresh(self) -> "Follower":
+        """Another follower, which starts where this one stands and knows nothing."""
+        return Follower(self.last.shot, self.view, self._doubts, self._net)
 
     def wants(self, readings: Readings) -> bool:
         """With no counter to choose keyframes, they are paced by the speed last seen."""
         elapsed_s = readings.time_s - self.last.shot.readings.time_s
-        due = abs(self.estimator.speed_mm_s) * elapsed_s >= 0.7 * self._view.step_mm or elapsed_s >= SLOWEST_PACE_S
-        return due or readings.counter_mm is not None
+        due = abs(self.estimator.speed_mm_s) * elapsed_s >= DUE_STEPS * self.view.step_mm
+        return due or elapsed_s >= SLOWEST_PACE_S or readings.counter_mm is not None
 
-    def look_again(self) -> None:
-        """Unwrap the last shot afresh, after a hint has moved its pose."""
-        shot = self.last.shot
-        if shot.picture:
-            band, self.last = self._unwrap(shot, shot.picture, self.estimator.state)
-            self._landmarks[-1] = Landmarks(band, self._view.hand_held)
+    def correct(self, hint: Hint | None) -> None:
+        """Take a hint about the last shot, and unwrap it again from there."""
+        if hint:
+            self.estimator.take(hint)
+        if band := self._unwrap(self.last, self.estimator.state):
+            self._landmarks[-1] = Landmarks(band, self.view.hand_held)
 
     def follow(self, shot: Shot) -> Sighting:
         guess = self.estimator.predict(shot.readings)
-        evidence, landmarks, self.last = Evidence(), None, Sighting(shot)
-        if shot.picture:
-            band, seen = self._unwrap(shot, shot.picture, guess)
+        sighting, evidence = self._sighting(shot), Evidence()
+        band = self._unwrap(sighting, guess)
+        if band and sighting.look:
             evidence, tracks = self._match(band, guess, shot.readings)
-            assert seen.rings is not None
-            obscured = _obscured(band, tracks, self.light(shot.picture.view).veiled(seen.rings))
-            self.last = Sighting(shot, evidence.tracked, seen.rings, seen.usable, seen.lit_rad, obscured)
-            landmarks = Landmarks(band, self._view.hand_held)
+            sighting = replace(sighting, obscured=_obscured(band, tracks, sighting.look.veiled))
         self.estimator.add(shot.readings, guess, evidence)
-        self._landmarks.append(landmarks)
+        self._landmarks.append(Landmarks(band, self.view.hand_held) if band else None)
+        moved_mm = abs(self.estimator.state[DEPTH] - self.estimator.window.states[-2, DEPTH])
+        self.last = replace(sighting, tracked=evidence.tracked, moved_mm=moved_mm)
+
         self._untracked = 0 if evidence.tracked else self._untracked + 1
-        if self._view.hand_held or self._untracked % NET_EVERY == NET_EVERY - 1:
-            self._judge_alone()
+        wanted = self.view.hand_held or self._untracked % NET_EVERY == NET_EVERY - 1
+        if wanted and (hint := self._single_frame_hint()):
+            self.estimator.take(hint)
         return self.last
 
-    def _unwrap(self, shot: Shot, picture: Picture, state: Array) -> tuple[Band, Sighting]:
-        light = self.light(picture.view)
-        rings = light.rings(picture)
-        mean = LIT_MEMORY * self._mean_rings.get(picture.view, rings) + (1 - LIT_MEMORY) * rings
-        self._mean_rings[picture.view] = mean
-        lit_rad = light.lit_rad(mean)
-        usable = light.usable(lit_rad)
-        radius_mm, row_mm = self._radius_mm(state), self._view.step_mm / ROWS_PER_STEP
-        band = Band.unwrap(picture, pose_of(state), radius_mm, row_mm, usable, lit_rad)
-        return band, Sighting(shot, False, rings, usable, lit_rad)
+    def _sighting(self, shot: Shot) -> Sighting:
+        return Sighting(shot, self.light(shot.picture.view).look(shot.picture) if shot.picture else None)
+
+    def _unwrap(self, sighting: Sighting, state: Array) -> Band | None:
+        if sighting.shot.picture is None or sighting.look is None:
+            return None
+        row_mm = self.view.step_mm / ROWS_PER_STEP
+        return Band.unwrap(sighting.shot.picture, sighting.look, pose_of(state), self._radius_mm(state), row_mm)
 
     def _match(self, band: Band, guess: Array, readings: Readings) -> tuple[Evidence, Tracks | None]:
         """Against the last keyframe, which nearly always overlaps, and an older one, which drifts less."""
-        previous = self._landmarks[-1]
+        previous, oldest = self._landmarks[-1], self._landmarks[0]
         if previous is None:
             return Evidence(), None
-        tracks, shift = self._track(1, band, guess, (0, 0)), (0.0, 0.0)
+        shift = (0.0, 0.0)
+        tracks = self._track(previous, 1, band, guess, shift)
         if len(tracks.points) < SEARCH_BELOW * max(tracks.tried, 1):
             turn_rad, ahead_mm = search(previous.band, band)
-            far = (turn_rad + previous.band.pose.roll_rad - self.estimator.state[ROLL],
-                   ahead_mm + guess[DEPTH] - self.estimator.state[DEPTH])  # fmt: skip
-            found = self._track(1, band, guess, far)
+            last = self.estimator.state
+            far = (turn_rad + previous.band.pose.roll_rad - last[ROLL], ahead_mm + guess[DEPTH] - last[DEPTH])
+            found = self._track(previous, 1, band, guess, far)
             plausible = abs(slip_mm(guess, readings) - far[1]) < LARGEST_SLIP_MM
             if plausible and found.firm and found.pinned.sum() > 2 * tracks.pinned.sum():
                 tracks, shift = found, far
         matches = [tracks.matches(1)]
-        if len(self._landmarks) == LOOKS_BACK and self._landmarks[0] and tracks.firm:
-            matches.append(self._track(LOOKS_BACK, band, guess, shift).matches(LOOKS_BACK))
-        matches = [found for found in matches if len(found.whitening)]
+        if oldest and len(self._landmarks) == LOOKS_BACK and tracks.firm:
+            matches.append(self._track(oldest, LOOKS_BACK, band, guess, shift).matches(LOOKS_BACK))
+        matches = [each for each in matches if len(each.whitening) >= FEWEST_MATCHES]
         return Evidence(matches, tracks.firm, (-shift[0], -shift[1])), tracks
 
-    def _track(self, back: int, band: Band, guess: Array, shift: tuple[float, float]) -> Tracks:
-        state, landmarks = self.estimator.window.states[-back], self._landmarks[-back]
-        assert landmarks is not None
+    def _track(self, landmarks: Landmarks, back: int, band: Band, guess: Array, shift: tuple[float, float]) -> Tracks:
+        state = self.estimator.window.states[-back]
         pose = pose_of(state)._replace(z_mm=state[DEPTH] - guess[DEPTH])
         return landmarks.track(band, pose, self._radius_mm(state), shift)
 
-    def _judge_alone(self) -> None:
-        """Take in what the last frame shows of offset and tilt by itself."""
-        picture, usable = self.last.shot.picture, self.last.usable
-        if picture is None or usable is None:
-            return
+    def _single_frame_hint(self) -> Hint | None:
+        """What the last frame shows of offset and tilt by itself."""
+        picture, look = self.last.shot.picture, self.last.look
+        if picture is None or look is None:
+            return None
         if picture.view.hand_held:  # the network knows only a probe's own light and small tilts
-            if (tilt_rad := vanishing.tilt_rad(picture, usable)) is not None:
-                sd = np.repeat([HELD_OFF_CENTRE_RADII * self._view.radius_mm, VANISHING_SD_RAD], 2)
-                self.estimator.take(Hint(SEAT, np.array([0, 0, *tilt_rad]), sd))
-        elif self._net and not self.last.obscured.any():
-            pose, offset_sd_mm, tilt_sd_rad = self._net(picture.view).estimate(picture.grey)
-            sd = NET_REPEATS * np.repeat([offset_sd_mm, tilt_sd_rad], 2)
-            self.estimator.take(Hint(SEAT, np.array(pose)[SEAT], sd))
+            tilt_rad = vanishing.tilt_rad(picture, look.usable)
+            sd = np.repeat([HELD_OFF_CENTRE_RADII * self.view.radius_mm, VANISHING_SD_RAD], 2)
+            return None if tilt_rad is None else Hint(SEAT, np.array([0, 0, *tilt_rad]), sd)
+        if self._net is None or self.last.obscured.any():
+            return None
+        pose, offset_sd_mm, tilt_sd_rad = self._net(picture.view).estimate(picture.grey)
+        return Hint(SEAT, np.array(pose)[SEAT], NET_REPEATS * np.repeat([offset_sd_mm, tilt_sd_rad], 2))
 
     def _radius_mm(self, state: Array) -> float:
-        return float(self._view.radius_mm * state[SCALE])
+        return float(self.view.radius_mm * state[SCALE])
 
 
 def _obscured(band: Band, tracks: Tracks | None, veiled: bool) -> Array:

@@ -6,7 +6,8 @@ too few of them, or too narrow, to count as shadow. A power-law gamma keeps all 
 """
 
 import math
-from collections.abc import Sequence
+from collections import deque
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,12 +20,32 @@ SMOOTHING_RAD = math.radians(25)
 LARGEST_CORRECTION = 0.12  # in log brightness, so that a crack along the hole is not smoothed in
 CORRECTIONS = 2
 LIT_SHARE = 0.45  # of the brightest ring; dimmer ones beyond it are outside the lens's image circle
-LEAST_LIT_FIELD = 0.6
+LEAST_LIT_FIELD, SOFT_EDGE_RINGS = 0.6, 2
+LIT_MEMORY = 0.9  # for each keyframe
 EDGE_FADE_PX = 3  # of the thumbnail
 MID_GREY = 128
 LEVEL_KEPT = 0.35  # as an exponent: a dark bed stays darker than a pale one
 LARGEST_GAIN = 8.0
-VEILED_SHARE = 0.6
+FAR_END_SHARE, VEILED_SHARE = 0.05, 0.6
+SPAN_STEPS, MEMORIES = 28, 68
+SAME_LIGHT_RAD = math.radians(2.5)
+LEAST_WEIGHT = 1e-4
+
+
+class Look(NamedTuple):
+    """How one frame is lit."""
+
+    rings: Array  # its brightness by angle from the axis (rows) and round it
+    lit_rad: float  # the angle from the axis up to which there is a picture
+    usable: Array  # a thumbnail that is 1 where the picture can be used, and fades to 0 at its edges
+    veiled: bool
+
+
+class _Memory(NamedTuple):
+    rings: Array
+    tilt_rad: Array
+    travel_mm: float
+    weight: float
 
 
 class Light:
@@ -44,33 +65,37 @@ class Light:
         self._picture_maps = (np.arctan2(x, -y) / math.tau % 1 * SPOKES, self._field_rad / self._ring_rad)
         rows, columns = (np.minimum(np.arange(side), np.arange(side)[::-1]) for side in z.shape)
         self._border_px = np.minimum(rows[:, None], columns).astype(np.float32)
+        self._recent_rings: Array | None = None
+        self._memories: deque[_Memory] = deque(maxlen=MEMORIES)
 
-    def rings(self, picture: Picture) -> Array:
-        """A frame's brightness by angle from the axis (rows) and round it."""
+    def look(self, picture: Picture) -> Look:
+        """Call with each keyframe in turn."""
         grey = picture.thumbnail.astype(np.float32)
-        return cv2.remap(grey, *self._polar_maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-    def lit_rad(self, rings: Array) -> float:
-        """The angle from the axis up to which there is a picture."""
-        profile = self._profile(rings)
-        dim = np.flatnonzero(profile >= LIT_SHARE * profile.max())[-1] + 1
-        if dim == RINGS:
-            return self._view.widest_rad
-        return float(max((dim - 2) * self._ring_rad, LEAST_LIT_FIELD * self._view.full_circle_rad))
-
-    def usable(self, lit_rad: float) -> Array:
-        """A thumbnail that is 1 where the picture can be used, fading to 0 at its edges."""
+        rings = cv2.remap(grey, *self._polar_maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        recent = rings if self._recent_rings is None else self._recent_rings
+        self._recent_rings = LIT_MEMORY * recent + (1 - LIT_MEMORY) * rings
+        lit_rad = self._lit_rad(self._recent_rings)
         inside_px = np.minimum(self._border_px, (lit_rad - self._field_rad) * self._view.thumbnail_lens.fx)
-        return np.asarray(np.clip(inside_px / EDGE_FADE_PX, 0, 1), np.float32)
-
-    def veiled(self, rings: Array) -> bool:
-        """Clear water or air is dark far down the hole. Muddy water throws the light back."""
+        # Clear water or air is dark far down the hole. Muddy water throws the light back.
         inner = np.sort(rings[: RINGS // 2], axis=None)
-        return bool(inner[len(inner) // 20] > VEILED_SHARE * self._profile(rings).max())
+        veiled = inner[round(FAR_END_SHARE * len(inner))] > VEILED_SHARE * self._profile(rings).max()
+        return Look(rings, lit_rad, np.clip(inside_px / EDGE_FADE_PX, 0, 1), bool(veiled))
 
-    def gain(self, rings: Sequence[Array], weights: Array) -> Array:
-        """A thumbnail of the factors that even out the light of these frames."""
-        mean = np.tensordot(weights / weights.sum(), np.array(rings), 1).astype(np.float32)
+    def remember(self, look: Look, tilt_rad: Array, travel_mm: float, clear_share: float) -> None:
+        """Learn from a keyframe, unless the camera has not moved. A muddy frame says little of the light."""
+        if self._memories:
+            last = self._memories[-1]
+            stayed = travel_mm - last.travel_mm < self._view.step_mm / 2
+            if stayed and np.hypot(*(tilt_rad - last.tilt_rad)) < SAME_LIGHT_RAD:
+                return
+        self._memories.append(_Memory(look.rings, tilt_rad, travel_mm, clear_share**4 + LEAST_WEIGHT))
+
+    def gain(self, tilt_rad: Array, travel_mm: float) -> Array:
+        """A thumbnail of the factors that even out the light, by the frames nearest in travel and tilt."""
+        rings, tilts_rad, travels_mm, weights = map(np.array, zip(*self._memories, strict=True))
+        weights *= np.maximum(1 - np.abs(travels_mm - travel_mm) / (SPAN_STEPS * self._view.step_mm), LEAST_WEIGHT**2)
+        weights /= 1 + (np.hypot(*(tilts_rad - tilt_rad).T) / SAME_LIGHT_RAD) ** 4
+        mean = np.tensordot((weights / weights.sum()).astype(np.float32), rings, 1)
         log_mean = np.log(mean + 1)
         log_light = self._smoothed(log_mean)
         for _ in range(CORRECTIONS):
@@ -79,6 +104,13 @@ class Light:
         gain = np.minimum(target * np.exp(-log_light), LARGEST_GAIN).astype(np.float32)
         wrapped = np.hstack([gain, gain[:, :1]])
         return cv2.remap(wrapped, *self._picture_maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def _lit_rad(self, rings: Array) -> float:
+        profile = self._profile(rings)
+        dim = np.flatnonzero(profile >= LIT_SHARE * profile.max())[-1] + 1
+        if dim == RINGS:
+            return self._view.widest_rad
+        return float(max((dim - SOFT_EDGE_RINGS) * self._ring_rad, LEAST_LIT_FIELD * self._view.full_circle_rad))
 
     def _smoothed(self, rings: Array) -> Array:
         return np.asarray((rings * self._inside) @ self._smoothing / self._coverage)

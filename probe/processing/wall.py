@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 import cv2
@@ -11,14 +12,17 @@ import cv2
 from pipeline.geometry.pose import Doubts
 from pipeline.geometry.pose_track import Track
 from pipeline.records import TrackPoint, WallGrid, WallStrip
-from pipeline.wall.follower import Shot
+from pipeline.wall.distortion import DistortionNet
+from pipeline.wall.follower import Follower, Shot
 from pipeline.wall.mosaic import Mosaic
-from pipeline.wall.odometry import Odometry
+from pipeline.wall.odometry import Fix, Odometry
+from pipeline.wall.preview import Preview
 from pipeline.wall.unwrapped import UnwrappedWall
+from pipeline.wall.view import View
 from probe.config.job import Lens
 from probe.inputs.image import read_image
 from probe.processing.wall_notes import Notes
-from probe.processing.wall_sensors import MARGIN_S, Log, Watch
+from probe.processing.wall_sensors import Log, Watch
 from probe.processing.wall_shots import Shots
 from probe.store.capture import Capture
 from probe.store.run import Run
@@ -26,15 +30,19 @@ from probe.store.run import Run
 READ_AHEAD = 12  # shots
 STATED_DELAY_SD_S = 0.002
 HAND_HELD_TILT_SD_RAD = math.radians(12)
+IMU_LEAD_S = 5.0  # of samples before the first frame, for the attitude filter to settle on
 IMAGE_TRACK_M = 0.01
 
 
 class _FromFrames:
     def __init__(self, run: Run, follow: bool) -> None:
-        self._job, self._notes = run.job, Notes(run.job)
+        self._job, self._notes, self._follow = run.job, Notes(run.job), follow
         self._watch = Watch(Capture(run), follow)
         self._shots = Shots(run.job, self._watch, self._notes)
         self.grid = WallGrid.for_hole(run.job.hole.diameter_mm, run.job.mm_per_px, self._shots.view.camera_mm_per_px)
+        self._mosaic, self._preview = Mosaic(self.grid, run.job.processing.upsampler), Preview(self.grid)
+        self._track, self._imu, self._imu_fed_s = Track(), Log(self._watch.capture.imu, self._watch), -math.inf
+        self._time_s: float | None = None
 
     @property
     def progress(self) -> float:
@@ -42,27 +50,45 @@ class _FromFrames:
 
     @property
     def notes(self) -> dict[str, Any]:
-        return self._notes.as_json()
+        return self._notes.as_json() | ({} if self._time_s is None else {"time_s": self._time_s})
 
     def __iter__(self) -> Iterator[WallStrip | TrackPoint]:
         cv2.setNumThreads(1)  # the images are small, and OpenCV's idle threads spin
-        processing = self._job.processing
-        odometry = Odometry(self._shots.view, _doubts(self._job.camera), processing.distortion_net)
-        mosaic, track = Mosaic(self.grid, processing.upsampler), Track()
-        imu, fed_s = Log(self._watch.capture.imu, self._watch), None
         reader = ThreadPoolExecutor(1, "decoder")
         try:
-            for fix in odometry.fixes(_read_ahead(self._shots, reader)):
-                self._notes.add(fix)
-                samples = imu.within(fix.time_s - MARGIN_S if fed_s is None else fed_s, fix.time_s)
-                fed_s = fix.time_s
-                yield from track.add(fix.time_s, fix.state, fix.sd, fix.sighting.tracked, samples)
-                yield from mosaic.add(fix)
+            shots = _read_ahead(self._shots, reader)
+            if first := next(shots, None):
+                yield from self._build(first, shots)
         finally:
             self._watch.cancelled.set()
             reader.shutdown(cancel_futures=True)
-        yield from track.finish()
-        yield from mosaic.finish()
+
+    def _build(self, first: Shot, shots: Iterator[Shot]) -> Iterator[WallStrip | TrackPoint]:
+        net = cache(_distortion_net) if self._job.processing.distortion_net else None
+        odometry = Odometry(Follower(first, self._shots.view, _doubts(self._job.camera), net))
+        self._time_s = first.readings.time_s
+        self._imu_fed_s = self._time_s - IMU_LEAD_S
+        for shot in shots:
+            self._time_s = shot.readings.time_s
+            yield from self._settle(odometry.add(shot))
+            if self._follow and (fix := odometry.glimpse(shot)) and self._watch.keeping_up(self._time_s):
+                yield from self._preview.add(fix)
+        yield from self._settle(odometry.finish())
+        yield from self._track.finish()
+        yield from self._final(self._mosaic.finish())
+        yield from self._preview.finish()
+
+    def _settle(self, fixes: Iterable[Fix]) -> Iterator[WallStrip | TrackPoint]:
+        for fix in fixes:
+            self._notes.add(fix)
+            samples, self._imu_fed_s = self._imu.within(self._imu_fed_s, fix.time_s), fix.time_s
+            yield from self._track.add(fix.time_s, fix.state, fix.sd, fix.sighting.tracked, samples)
+            yield from self._final(self._mosaic.add(fix))
+
+    def _final(self, strips: Iterable[WallStrip]) -> Iterator[WallStrip]:
+        for strip in strips:
+            self._preview.replaced(strip)
+            yield strip
 
 
 class _FromImage:
@@ -88,7 +114,8 @@ class _FromImage:
 class WallBuilder:
     """Iterate once. A strip that comes again replaces the earlier one.
 
-    With `follow`, it waits for more until the capture is closed or its writer dies.
+    With `follow`, it waits for more until the capture is closed or its writer dies, and gives
+    `ProvisionalStrip`s on the way. Everything else is exactly what a later pass would give.
     """
 
     def __init__(self, run: Run, follow: bool = False) -> None:
@@ -106,6 +133,10 @@ class WallBuilder:
 
     def __iter__(self) -> Iterator[WallStrip | TrackPoint]:
         return iter(self._source)
+
+
+def _distortion_net(view: View) -> DistortionNet:
+    return DistortionNet(view.lens, view.radius_mm)
 
 
 def _doubts(lens: Lens) -> Doubts:

@@ -14,8 +14,10 @@ from pipeline.geometry.pose_state import Readings, Series
 from pipeline.records import Array
 from probe.store.capture import Capture
 
-POLL_S = 0.25
-MARGIN_S = 0.6  # each side of a frame, for a delay that is not yet known
+POLL_S = 0.1
+MARGIN_S = 0.8  # each side of a frame, for a delay that is not yet known
+RIG_AHEAD_S = 0.15  # a rig's frames are only ever late, so its processor need not wait so long
+KEEPING_UP_S = 3.0
 SILENT_AFTER_S = 3.0  # a device with nothing to say for this long has dropped out
 LONGEST_IMU_GAP_S = 0.25
 LOG_ENDS_WITHIN_S = 0.25
@@ -32,6 +34,9 @@ class Watch:
         """Ask before reading, so as to miss no last rows."""
         self._following = self._following and not self.cancelled.is_set() and self.capture.growing
         return self._following
+
+    def keeping_up(self, time_s: float) -> bool:
+        return self._following and (self.capture.last_time_s or 0) - time_s < KEEPING_UP_S
 
     def pause(self) -> None:
         time.sleep(POLL_S)
@@ -73,13 +78,13 @@ class Sensors:
     def __init__(self, watch: Watch, delay_s: float) -> None:
         capture = watch.capture
         self._depths, self._imu = Log(capture.depths, watch), Log(capture.imu, watch)
-        self._delay_s = delay_s
+        self._delay_s, self._ahead_s = delay_s, MARGIN_S if capture.video else RIG_AHEAD_S
         # An imported log may be as sparse as it likes. A rig's counter that falls silent has no more to say.
         self._longest_gap_s = math.inf if capture.video else SILENT_AFTER_S
 
     def counter_mm(self, time_s: float) -> Series | None:
         """None if the capture has no depths."""
-        start_s, end_s = time_s - self._delay_s - MARGIN_S, time_s - self._delay_s + MARGIN_S
+        start_s, end_s = time_s - self._delay_s - MARGIN_S, time_s - self._delay_s + self._ahead_s
         rows = self._depths.between(start_s, end_s)
         if len(rows) > 1:
             rows = rows[rows[:, 0] <= end_s + self._longest_gap_s]
@@ -95,7 +100,7 @@ class Sensors:
     def readings(self, time_s: float, counter: Series | None, since_s: float) -> Readings:
         """For a keyframe, given the time from which the gyro is wanted."""
         start_s, end_s = since_s - self._delay_s, time_s - self._delay_s
-        rows = self._imu.within(start_s - MARGIN_S, end_s + MARGIN_S)
+        rows = self._imu.within(start_s - MARGIN_S, end_s + self._ahead_s)
         times_s, rates = rows[:, 0], rows[:, 1:4]
         if len(rows) < 2 or not times_s[0] - LONGEST_IMU_GAP_S < start_s <= end_s < times_s[-1] + LONGEST_IMU_GAP_S:
             return Readings(time_s, counter)

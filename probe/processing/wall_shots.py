@@ -8,18 +8,46 @@ import cv2
 from pipeline.records import Array
 from pipeline.wall.follower import SLOWEST_PACE_S, Shot
 from pipeline.wall.view import Picture, View
-from probe.config.job import Job
+from probe.config.job import Hole, Job
 from probe.errors import InputError
 from probe.inputs.lens import lens_model
 from probe.inputs.recording import fitted_lens
 from probe.processing.wall_frames import Exposure, jpeg_exposures, video_exposures
 from probe.processing.wall_notes import Notes
 from probe.processing.wall_sensors import Sensors, Watch
+from probe.store.capture import Event
 
 DUE_STEPS = 0.9
 IDLE_S = 0.4  # the longest between keyframes, since the probe can spin or slide while the counter stands
 UNPACED_S = 0.03  # with no counter, every frame is offered up to about 30 a second
 REPEATED_WITHIN = 0.02  # grey levels; less than any sensor's noise
+
+
+class Water:
+    """The job sheet's water level, or else the crew's mark. A mark counts from when it was made, as it would live."""
+
+    def __init__(self, hole: Hole, watch: Watch, notes: Notes) -> None:
+        self._watch, self._notes = watch, notes
+        self.level_mm = None if hole.water_level_m is None else (hole.water_level_m - hole.datum_m) * 1000
+        self._marks, self._all_read = list[Event](), False
+        self._deepest_mm = -math.inf
+
+    def holds(self, time_s: float, depth_mm: float) -> bool:
+        """Whether the lens is under water."""
+        if self.level_mm is None:
+            if not self._marks and not self._all_read:
+                self._all_read = not self._watch.more_may_come()
+                self._marks = self._watch.capture.events("water")
+            self._take_mark(time_s, depth_mm)
+            self._deepest_mm = max(self._deepest_mm, depth_mm)
+        return self.level_mm is not None and depth_mm > self.level_mm
+
+    def _take_mark(self, time_s: float, depth_mm: float) -> None:
+        for mark in self._marks[:1]:
+            if mark.depth_m is not None and (mark.time_s <= time_s or depth_mm > mark.depth_m * 1000):
+                self.level_mm = mark.depth_m * 1000
+                if self._deepest_mm > self.level_mm:
+                    self._notes.warn("The water level was marked after the wall below it. Run `probe process` again.")
 
 
 class Shots:
@@ -39,7 +67,7 @@ class Shots:
         self.view = self._water_view = View(lens_model(lens), radius_mm, job.mm_per_px, hand_held)
         if lens.water:
             self._water_view = View(lens_model(lens, submerged=True), radius_mm, job.mm_per_px, hand_held)
-        self._water_mm: float | None = None
+        self._water = Water(job.hole, watch, notes)
 
     def __iter__(self) -> Iterator[Shot]:
         last_s, last_mm, last_picture = -math.inf, math.nan, None
@@ -65,7 +93,7 @@ class Shots:
                     continue  # a recorder fills in for lost frames, and a frozen camera for all of them
                 last_picture = picture
             since_s = max(first_s, last_s if counter else last_s - SLOWEST_PACE_S)
-            yield Shot(self._sensors.readings(time_s, counter, since_s), picture, self._water_mm)
+            yield Shot(self._sensors.readings(time_s, counter, since_s), picture, self._water.level_mm)
             last_s, last_mm = time_s, depth_mm
 
     def _exposures(self) -> Iterator[Exposure]:
@@ -74,21 +102,10 @@ class Shots:
 
     def _picture(self, image: Array, time_s: float, depth_mm: float) -> Picture:
         fitted_lens(self._lens, image.shape[1], image.shape[0], f"the frame at {time_s:.1f} s")
-        self._look_for_water(time_s, depth_mm)
-        submerged = self._water_mm is not None and depth_mm > self._water_mm
+        submerged = self._water.holds(time_s, depth_mm)
         if submerged and not self._lens.water:
             self._notes.warn("The lens's calibration in air was used under water. A flat port needs [camera.water].")
         return (self._water_view if submerged else self.view).picture(image)
-
-    def _look_for_water(self, time_s: float, depth_mm: float) -> None:
-        """The job sheet's level, or else the crew's mark from when it was made, as a live pass would have it."""
-        hole = self._job.hole
-        if hole.water_level_m is not None:
-            self._water_mm = (hole.water_level_m - hole.datum_m) * 1000
-        elif self._water_mm is None:
-            for mark in self._watch.capture.events("water")[:1]:
-                if mark.depth_m is not None and (mark.time_s <= time_s or depth_mm > mark.depth_m * 1000):
-                    self._water_mm = mark.depth_m * 1000
 
 
 def _repeats(picture: Picture, last: Picture) -> bool:
