@@ -26,7 +26,8 @@ CONTEXT_ROWS = 3 * LIGHTING_SIGMA_PX
 CLIP_SDS, MIN_CLIP = 3.0, 8.0  # so that a new fracture does not outweigh the rock
 BLANK_BELOW = 1.5  # grey levels
 MIN_SEEN_SHARE = 0.3
-MIN_SCORE, SURE_SCORE, MIN_PEAK_SDS = 0.25, 0.6, 7.0
+FAINT_SCORE, MIN_SCORE, SURE_SCORE = 0.05, 0.25, 0.6
+MIN_PEAK_SDS = 7.0
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,13 @@ class _Texture:
 
 @dataclass(frozen=True)
 class _Match:
-    score: float  # 0 if the tile was not found
+    score: float
+    found: bool  # on its own evidence
     shifts: Array  # of each sector, in pixels
     strengths: tuple[float, float]  # of the earlier and later textures
+
+    def rank(self) -> tuple[bool, float]:
+        return self.found, self.score
 
 
 def align(
@@ -105,8 +110,8 @@ def align(
     for top in tops[step // 2 :: step].tolist():
         match = find(top, shift, NEAR_ROWS)
         if match.score < SURE_SCORE and match.strengths[1] > 0:
-            match = max(match, find(top, shift, round(MAX_OFFSET_MM / pitch)), key=lambda found: found.score)
-        if match.score:
+            match = max(match, find(top, shift, round(MAX_OFFSET_MM / pitch)), key=_Match.rank)
+        if match.found:
             anchors[top] = shift = float(match.shifts[:, 1].mean())
     if not anchors:
         raise UnusableInputError(
@@ -119,17 +124,24 @@ def align(
         place = bisect.bisect(anchor_tops, top)
         nearest = sorted(anchor_tops[max(place - 1, 0) : place + 1], key=lambda anchor: abs(anchor - top))
         match = find(top, anchors[nearest[0]], NEAR_ROWS)
-        matches.append(match if match.score else find(top, anchors[nearest[-1]], NEAR_ROWS))
+        matches.append(
+            match if match.found else max(match, find(top, anchors[nearest[-1]], NEAR_ROWS), key=_Match.rank)
+        )
     return _gather(matches, (tops + TILE_ROWS / 2) * pitch, pitch, circumference)
 
 
 def _gather(matches: list[_Match], y: Array, pitch: float, circumference: float) -> Alignment:
-    matched = np.array([match.score > 0 for match in matches])
+    matched = np.array([match.found for match in matches])
     found = np.array([match.shifts for match in matches])[matched]
     turns = found[:, :, 0].mean(axis=1)
     found[:, :, 0] += (np.unwrap(turns, period=COLUMNS) - turns)[:, None]
     filled = np.column_stack([np.interp(y, y[matched], column) for column in found.reshape(len(found), -1).T])
-    shifts = filled.reshape(-1, SECTORS, 2) * (circumference / COLUMNS, pitch)
+    expected = filled.reshape(-1, SECTORS, 2)
+    # On smooth rock a faint peak is no accident if it lies just where the neighbouring tiles put it.
+    misses = np.array([match.shifts for match in matches]).mean(axis=1) - expected.mean(axis=1)
+    misses[:, 0] = (misses[:, 0] + COLUMNS / 2) % COLUMNS - COLUMNS / 2
+    matched |= (np.hypot(*misses.T) < SECTOR_SEARCH_PX) & [match.score > FAINT_SCORE for match in matches]
+    shifts = expected * (circumference / COLUMNS, pitch)
     strengths = np.array([match.strengths for match in matches])
     ratios = np.divide(*np.maximum(strengths, BLANK_BELOW).T)
     blank = ~matched & (strengths.max(axis=1) < BLANK_BELOW)
@@ -178,12 +190,12 @@ def _match(tile: _Texture, around: _Texture, first_shift: int) -> _Match:
     score = float(products[row, column]) / max(energy, 1e-6)
     spread = products[around.seen[TILE_ROWS // 2 :][:places].any(axis=1)]
     stands_out = spread.size and products[row, column] > MIN_PEAK_SDS * spread.std()
+    shift, strengths = np.array([column, row + first_shift]), (around.strength, tile.strength)
     if score < MIN_SCORE or not stands_out or both.mean() < MIN_SEEN_SHARE:
-        return _Match(0.0, np.zeros((SECTORS, 2)), (around.strength, tile.strength))
+        return _Match(score, False, np.tile(shift, (SECTORS, 1)), strengths)
     padded = np.pad(np.roll(around.detail, -column, axis=1), ((0, 0), (SECTOR_SEARCH_PX,) * 2), mode="wrap")
     padded = np.pad(padded, ((SECTOR_SEARCH_PX,) * 2, (0, 0)))[row:][: TILE_ROWS + 2 * SECTOR_SEARCH_PX]
-    shifts = _sector_shifts(tile.detail, padded) + np.array([column, row + first_shift])
-    return _Match(score, shifts, (around.strength, tile.strength))
+    return _Match(score, True, shift + _sector_shifts(tile.detail, padded), strengths)
 
 
 def _sector_shifts(tile: Array, padded: Array) -> Array:

@@ -24,9 +24,10 @@ SLACK_CELLS = 1.5  # for what the alignment leaves
 VOTE_SPAN = 4
 ABSENT_BELOW = 0.45  # of the contrast that the crack would have had
 MIN_CONTRAST = 12.0  # grey levels
-MIN_STRETCH_CELLS, MIN_CHANGE_CELLS = 20, 40
+MIN_STRETCH_CELLS, MIN_NEW_CELLS, MIN_WIDER_CELLS = 20, 40, 80
 NEW_SHARE = 0.7  # of a trace's length; with less, it has only grown
 WIDER_MM, WIDER_SHARE = 0.25, 0.3
+WIDER_LENGTH_SHARE = 0.3
 
 Kind = Literal["new", "longer", "wider"]
 
@@ -157,9 +158,9 @@ def _changes(surface: Surface, parts: list[_Examined], plane: Plane | None) -> l
     new_count, old_count = sum(part.new.sum() for part in parts), sum(part.old.sum() for part in parts)
     kind: Kind = "new" if new_count > NEW_SHARE * (new_count + old_count) else "longer"
     changes = []
-    if _length(new) >= MIN_CHANGE_CELLS * surface.cell:
+    if _length(new) >= MIN_NEW_CELLS * surface.cell:
         changes.append(Change(kind, [line[:, :2] for line in new], _length(new), _median(new, 3), np.nan, plane))
-    if _length(wider) >= MIN_CHANGE_CELLS * surface.cell and sum(map(len, wider)) > WIDER_SHARE * old_count:
+    if _length(wider) >= MIN_WIDER_CELLS * surface.cell and sum(map(len, wider)) > WIDER_LENGTH_SHARE * old_count:
         lines = [line[:, :2] for line in wider]
         changes.append(Change("wider", lines, _length(wider), _median(wider, 3), _median(wider, 4), plane))
     return changes

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from pipeline.cracks import changes
-from pipeline.cracks.alignment import COLUMNS, Alignment, Overview, align
+from pipeline.cracks.alignment import COLUMNS, MAX_OFFSET_MM, Alignment, Overview, align
 from pipeline.cracks.stress import axial_mean_deg
 from pipeline.cracks.surface import Surface
 from pipeline.cracks.survey import to_depth_and_angle
@@ -77,13 +77,13 @@ def compare(
     tie = Tie(earlier, later, _align(earlier, later))
     progress(1 / 3)
     old, new, alignment = wall_surface(earlier.results), wall_surface(later.results), tie.alignment
-    found = _find(later, new, changes.OtherWall(old, alignment.to_before, partial(_clarity, alignment, 1)))
+    found = _find(later, earlier, new, changes.OtherWall(old, alignment.to_before, partial(_clarity, alignment, 1)))
     progress(2 / 3)
     # Cracks do not heal, so one that only the earlier run shows means that the later run missed it.
     backward = changes.OtherWall(
         new, alignment.to_after, lambda points: _clarity(alignment, -1, alignment.to_after(points))
     )
-    lost = [np.vstack(change.lines)[:, 1] for change in _find(earlier, old, backward) if change.kind != "wider"]
+    lost = [np.vstack(change.lines)[:, 1] for change in _find(earlier, later, old, backward) if change.kind != "wider"]
     lost_m = [earlier.georeference.depth_m(np.array([y.min(), y.max()]) / 1000) for y in lost]
     progress(1.0)
     agreement = judge(tie, [(float(top), float(bottom)) for top, bottom in lost_m], tolerances)
@@ -100,8 +100,13 @@ def _open(run: Run) -> Findings:
 
 
 def _align(earlier: Findings, later: Findings) -> Alignment:
-    top_m, bottom_m = later.georeference.raw_depth_m([later.top_m, later.bottom_m]).tolist()
-    expected_m = float(earlier.georeference.raw_depth_m(later.top_m)) - top_m
+    reach_m = MAX_OFFSET_MM / 1000
+    common_m = max(later.top_m, earlier.top_m - reach_m), min(later.bottom_m, earlier.bottom_m + reach_m)
+    if common_m[1] <= common_m[0]:
+        spans = " and ".join(f"{findings.top_m:.2f}–{findings.bottom_m:.2f} m" for findings in (earlier, later))
+        raise InputError(f"The runs cover {spans}. Compare runs whose depths overlap.")
+    top_m, bottom_m = later.georeference.raw_depth_m(common_m).tolist()
+    expected_m = float(earlier.georeference.raw_depth_m(common_m[0])) - top_m
     circumference = math.pi * later.hole.diameter_mm
     return align(
         _overview(earlier), _overview(later), circumference, (top_m * 1000, bottom_m * 1000), expected_m * 1000
@@ -125,10 +130,11 @@ def _clarity(alignment: Alignment, power: int, after_points: Array) -> Array:
     return np.asarray(np.minimum(alignment.texture_ratios[tiles] ** power, 1) * comparable)
 
 
-def _find(findings: Findings, surface: Surface, other: changes.OtherWall) -> list[changes.Change]:
-    """Picks that a person rejected, and those in the casing, are left out."""
-    cracks, planes = [pick.review.shape for pick in findings.cracks], [pick.review.shape for pick in findings.planes]
-    return changes.find_changes(surface, cracks, planes, other)
+def _find(findings: Findings, beside: Findings, surface: Surface, other: changes.OtherWall) -> list[changes.Change]:
+    """Picks that a person rejected are left out, as are those in the casing or far beyond the other run."""
+    top_m, bottom_m = beside.top_m - MAX_OFFSET_MM / 1000, beside.bottom_m + MAX_OFFSET_MM / 1000
+    cracks = [pick.review.shape for pick in findings.cracks if pick.bottom_m > top_m and pick.top_m < bottom_m]
+    return changes.find_changes(surface, cracks, [pick.review.shape for pick in findings.planes], other)
 
 
 def _report(change: changes.Change, tie: Tie, radius: float) -> Change:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from probe.store.files import replacing, write_text
 
 CHANGES_FILE = "changes.json"
 LISTS = {"new": "new_fractures", "longer": "longer", "wider": "wider"}
+PICTURE_NAME = re.compile(r"(new|longer|wider|log-again)-\d+\.png")
 DECIMALS = {"m": 4, "mm": 2, "deg": 1}
 PANEL_WIDTH_PX, MAX_HEIGHT_PX = 720, 4000
 MIN_PANEL_WIDTH_PX = 120
@@ -49,6 +51,10 @@ def write_comparison(comparison: Comparison, out: Path) -> Path:
     }
     document = summary | _rounded(asdict(agreement)) | lists
     write_text(out / CHANGES_FILE, json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    named = {entry["picture"] for entries in lists.values() for entry in entries}
+    for path in out.iterdir():
+        if PICTURE_NAME.fullmatch(path.name) and path.name not in named:
+            path.unlink()  # of an earlier comparison
     return out / CHANGES_FILE
 
 

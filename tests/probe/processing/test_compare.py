@@ -9,6 +9,7 @@ import pytest
 from pipeline.records import PATCH_PX, STRIP_ROWS, WallStrip
 from probe.cli.main import main
 from probe.config.job import Hole, Job
+from probe.errors import InputError
 from probe.findings.editing import review_pick
 from probe.findings.findings import Findings
 from probe.processing.compare import compare
@@ -96,6 +97,8 @@ def test_a_hydraulic_fracture_is_found_despite_wrong_depth_and_heading(before, w
     printed = capsys.readouterr().out
     assert "new axial pair" in printed
     assert "mm deeper" in printed
+    assert main(["compare", str(before.path), str(before.path), "--out", str(tmp_path / "out")]) == 0
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["changes.json"]
 
 
 def test_new_longer_and_wider_are_told_apart(before, wall, tmp_path):
@@ -181,3 +184,16 @@ def test_another_hole_is_refused_and_nothing_is_written(before, tmp_path, capsys
     assert main(["compare", str(before.path), str(after.path), "--out", str(tmp_path / "out")]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_runs_of_different_depths_are_refused(before, wall, tmp_path):
+    with pytest.raises(InputError, match="depths overlap"):
+        compare(before, logged(tmp_path / "after", wall, deeper_mm=9000))
+
+
+def test_a_short_repeat_section_is_judged_on_what_it_covers(before, wall, tmp_path):
+    wall.seen[:900] = wall.seen[1900:] = False
+    repeat = logged(tmp_path / "after", wall)
+    for comparison in (compare(before, repeat), compare(repeat, before)):
+        assert comparison.verdict == "They agree."
+        assert (comparison.agreement.top_m, comparison.agreement.bottom_m) == pytest.approx((0.225, 0.475), abs=0.02)
