@@ -34,7 +34,7 @@ LEAST_FALLOFF = 0.2  # in log brightness; a frame with less shows mud or darknes
 UNINFORMED_ERROR = 0.15
 FIT_ROUNDS = 4
 # The pose's standard deviations for each unit of the error that the network expects; see its card.
-OFFSET_SD_PER_ERROR, TILT_SD_PER_ERROR = 2.4, 0.27
+OFFSET_SD_PER_ERROR, TILT_SD_PER_ERROR = 2.6, 0.4
 
 
 def _rays(shape: tuple[int, int]) -> Array:

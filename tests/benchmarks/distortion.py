@@ -18,8 +18,9 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from models.runner import Model
 from pipeline.geometry.cylinder import Pose, rays_to_wall, wall_to_pixels
-from pipeline.wall.distortion import DistortionNet
+from pipeline.wall.distortion import OFFSET_SD_PER_ERROR, TILT_SD_PER_ERROR, DistortionNet, fit_pose
 from probe.config.job import Job
 from probe.config.loading import read_toml, validate
 from probe.inputs.lens import lens_model
@@ -27,9 +28,12 @@ from probe.sim.camera import sim_lens
 from probe.sim.hole import random_hole
 from probe.sim.motion import Wobble
 from probe.sim.render import Renderer
+from probe.training.classifier.photographs import load_photographs
+from probe.training.distortion.scenes import examples
 from tests.conftest import SHARED
 
 FRAME_STEP = 3
+VARIED_FRAMES = 1500
 REST_S = 1.9
 BAND_RADII = 0.6
 MOSAIC_MM_PER_PX = 0.2
@@ -131,12 +135,31 @@ def report_simulated(name, diameter_mm, settings, **fields):
     report_frames(f"{name} ({seconds / len(priors) * 1000:.1f} ms a frame)", lens, diameter_mm / 2, truths, priors)
 
 
+def report_varied_scenes():
+    """Scenes like those trained on, from another seed and from photographs that were not."""
+    photographs = [photograph.grey for photograph in load_photographs(SHARED / "data" / "cracks").development]
+    model, rows = Model.shipped("distortion"), []
+    for unwrap, true in islice(examples(np.random.default_rng(99), photographs), VARIED_FRAMES):
+        field, log_error = model(unwrap)
+        rows.append([true, np.subtract(fit_pose(field, 1), true), [math.exp(log_error.mean())] * 6])
+    true, wrong, expected = np.moveaxis(rows, 1, 0)
+    for name, axes, unit, sd_per_error in [
+        ("offset in % of the radius", slice(0, 2), 100, OFFSET_SD_PER_ERROR),
+        ("tilt in degrees", slice(3, 5), math.degrees(1), TILT_SD_PER_ERROR),
+    ]:
+        before, after = (np.median(np.hypot(*values[:, axes].T)) * unit for values in (true, wrong))
+        sigmas = np.abs(wrong / expected)[:, axes] / sd_per_error
+        print(f"varied scenes, {name}: {before:.2f} -> {after:.2f}; {np.mean(sigmas < 1.96):.0%} within the interval")
+
+
 def main():
     cv2.setNumThreads(1)
     report_simulated("simulated 46 mm, pinhole", 46, sim_lens(model="pinhole"))
     report_simulated("simulated 76 mm, 1080p", 76, sim_lens(1920, 1080))
     report_simulated("simulated 300 mm", 300, sim_lens())
     report_simulated("simulated 76 mm, blank wall", 76, sim_lens(), blank_m=((-1, 9),), planes_per_m=0, cracks_per_m=0)
+    if SHARED.is_dir():
+        report_varied_scenes()
     for video in sorted(SHARED.glob("data/recordings/*/video.mp4")):
         report_recording(video.parent)
 

@@ -1,4 +1,4 @@
-"""The upsampler against bicubic, on the pipeline's own mosaics: python -m tests.benchmarks.upsampler
+"""The upsampler against bicubic, on stills and on the pipeline's own mosaics: python -m tests.benchmarks.upsampler
 
 Each recording's wall is built twice, with the upsampler on and off. The true wall is moved onto it tile by tile, and
 the shading is matched; both are fitted to the bicubic wall and used for the two alike.
@@ -29,6 +29,8 @@ from probe.sim.recording import write_recording
 from probe.sim.script import Script
 from probe.sim.survey import SimSurvey
 from probe.store.run import Run
+from probe.training.upsampler.filming import as_mosaic
+from probe.training.upsampler.pairs import rock_walls
 from tests.benchmarks.h264 import write_h264
 from tests.conftest import SHARED
 
@@ -105,6 +107,34 @@ def report(name, video, scratch):
     )
 
 
+def blurred(rng, truth_x2):
+    """The usual test of an upsampler: blur and little noise, with no codec."""
+    small = cv2.resize(cv2.GaussianBlur(truth_x2, (0, 0), 1.6, sigmaY=2), None, fx=0.5, fy=0.5)
+    return cv2.convertScaleAbs(small + rng.normal(0, 0.5, small.shape))
+
+
+def report_stills(name, walls):
+    """Whole unseen images, shrunk by each factor and enlarged again."""
+    walls = [wall[: len(wall) // 8 * 8].copy() for wall in walls]
+    for degrade in (blurred, as_mosaic):
+        rng, gains_db = np.random.default_rng(1), {}
+        for factor in FACTORS:
+            upsampler, gains = Upsampler(factor), []
+            for wall in walls:
+                truth_x2 = cv2.resize(wall, None, fx=2 / factor, fy=2 / factor, interpolation=cv2.INTER_AREA)
+                mosaic = degrade(rng, truth_x2.astype(np.float32))
+                bicubic = cv2.resize(mosaic, wall.shape[::-1], interpolation=cv2.INTER_CUBIC)
+                gains.append(cv2.PSNR(upsampler(mosaic), wall) - cv2.PSNR(bicubic, wall))
+            gains_db[factor] = round(float(np.mean(gains)), 2)
+        print(f"== {len(walls)} {name}, {degrade.__name__}: mean gain in dB by factor {gains_db}")
+
+
+def held_out_photographs():
+    cracks = SHARED / "data" / "cracks"
+    names = (line.split("/") for line in (cracks / "validation.txt").read_text().split())
+    return [cv2.imread(str(cracks / group / "images" / f"{name}.jpg"), cv2.IMREAD_GRAYSCALE) for group, name in names]
+
+
 def report_speed():
     mosaic = np.random.default_rng(0).integers(0, 256, (408, 568), np.uint8)
     for factor in FACTORS:
@@ -119,6 +149,9 @@ def report_speed():
 def main():
     cv2.setNumThreads(1)
     report_speed()
+    report_stills("simulated rocks", rock_walls(np.random.default_rng(100), 24))
+    if SHARED.is_dir():
+        report_stills("photographs", held_out_photographs())
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         for seed, diameter_mm, size in SIMULATED:
