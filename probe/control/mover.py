@@ -60,7 +60,8 @@ class Mover:
 
     def drive(self, goal_mm: float, speed_mm_s: float) -> None:
         """Keep going toward a position. Call this after each `poll`, and `halt` before turning back."""
-        status = self._ready_to_move()
+        if (status := self._ready_to_move()) is None:
+            return
         remaining_mm = goal_mm - status.position_mm
         direction = math.copysign(1, remaining_mm)
         target_mm = status.position_mm + direction * min(abs(remaining_mm), LEAD_MM)
@@ -75,7 +76,7 @@ class Mover:
 
     def step(self, direction: int, speed_mm_s: float) -> None:
         """Keep going with no reference, which the drive allows only from rest."""
-        if not self._ready_to_move().moving and self._cleared(direction):
+        if (status := self._ready_to_move()) and not status.moving and self._cleared(direction):
             self._counted_mm = None
             self.lift.move_by(direction * LEAD_MM, speed_mm_s)
             self._counted_mm = 0.0
@@ -91,11 +92,14 @@ class Mover:
         self.lift.reference()
         self.poll()
 
-    def _ready_to_move(self) -> LiftStatus:
+    def _ready_to_move(self) -> LiftStatus | None:
+        """Switching on takes many exchanges, so the first move waits for the caller to look around again."""
         if not self._enabled:
             self._told_to_move = True
             self.lift.enable()
             self._enabled = True
+            self.poll()
+            return None
         status = self.status or self.poll()
         if self._progress is None or abs(status.position_mm - self._progress[1]) > PROGRESS_MM:
             self._progress = self._clock.now(), status.position_mm

@@ -103,7 +103,7 @@ class Bench(ExitStack):
 
     def pass_depth(self, depth_m):
         status = self.wait(lambda now: now["latch"] or (now["depth_m"] and now["depth_m"]["value"] >= depth_m))
-        assert status["latch"] is None
+        assert status["latch"] is None, status["latch"]
         return status
 
     def settle(self, patience_s=PATIENCE_S):

@@ -60,6 +60,13 @@ def test_it_creeps_to_the_bottom(make_bench):
     assert speeds_mm_s(bench, 0.125, 0.145).max() < 30
 
 
+@pytest.mark.soak
+def test_a_drive_that_is_slow_to_answer_causes_no_stop(make_bench):
+    bench = make_bench(reply_delay_s=0.05).start_controller()
+    bench.descend(0.06)
+    bench.arrive(0.06)
+
+
 def test_a_run_pauses_without_its_pilot_and_stays_paused(make_bench):
     bench = make_bench({"heartbeat_s": 1}).start_controller()
     bench.descend()
