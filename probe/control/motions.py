@@ -1,6 +1,8 @@
 """The ways the lift moves. The control loop calls `advance` on the current one, until it gives an ending."""
 
 import math
+import statistics
+from collections import deque
 from dataclasses import dataclass
 from enum import Enum
 
@@ -13,6 +15,7 @@ from probe.control.mover import LEAD_MM, Mover
 from probe.control.protocol import Activity
 
 ARRIVED_MM = 0.5
+VOTING_READINGS = 9
 HOME_BACK_OFF_MM = 100.0
 
 
@@ -96,20 +99,22 @@ class Feed(Motion):
         super().__init__()
         self.activity = "resting" if course.rest_until_s > 0 else "feeding"
         self._course, self._gauge, self._mover, self._stroke_mm = course, gauge, mover, stroke_mm
+        self._offsets_mm: deque[float] = deque(maxlen=VOTING_READINGS)  # depth less motor travel
 
     def advance(self, now_s: float) -> Ending | None:
         course, mover, reading = self._course, self._mover, self._gauge.travel.latest
         if now_s < course.rest_until_s or reading is None or (raw_m := self._gauge.raw_m(reading.value)) is None:
             return None
         self.activity = "feeding"
-        remaining_mm = course.direction * (course.to_m - raw_m) * 1000
         arrived_mm = max(ARRIVED_MM, self._gauge.counter.spec.mm_per_count)
         if mover is None or mover.status is None:
-            return Ending.ARRIVED if remaining_mm <= arrived_mm else None
+            return Ending.ARRIVED if course.direction * (course.to_m - raw_m) * 1000 <= arrived_mm else None
 
-        # The counter was read a moment before or after the motor.
+        # On the move, one late time stamp would shift the goal, so several pairs of readings vote on it.
         status = mover.status
-        remaining_mm -= course.direction * (mover.odometer.at(status.time_s) - mover.odometer.at(reading.time_s))
+        self._offsets_mm.append(raw_m * 1000 - mover.odometer.at(reading.time_s))
+        offset_mm = statistics.median(self._offsets_mm) if status.moving else self._offsets_mm[-1]
+        remaining_mm = course.direction * (course.to_m * 1000 - offset_mm - mover.odometer.at(status.time_s))
         if remaining_mm <= 0 or (remaining_mm <= arrived_mm + mover.lift.spec.resolution_mm and not status.moving):
             return Ending.ARRIVED
         end_mm = travel_end_mm(mover, self._stroke_mm, course.direction)

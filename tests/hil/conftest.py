@@ -60,6 +60,7 @@ def _brought_back(rig, folder):
         bench.client.reset()
         if not bench.wait_until_healthy()["referenced"]:
             bench.client.reference()
-        bench.client.zero(travel_m)
-        bench.client.travel(PILOT, 0)
+        datum_m = bench.config.hole.datum_m
+        bench.client.zero(datum_m + travel_m)
+        bench.client.travel(PILOT, datum_m)
         bench.settle()

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,7 @@ from probe.control.client import Client
 from probe.control.holder import find_holder
 from probe.sim.rig.faults import FAULTS
 from probe.sim.rig.mechanics import TrueState
+from probe.store.run import Run
 
 BY_HAND = ("jam", "slack", "slip", "wheel-slip", "limit", "mud", "drive-reset", "imu-brownout")
 SPEED_SPAN_S = 0.15
@@ -45,7 +47,8 @@ class RealRig:
         if find_holder(self._config.control.state_dir):
             status = Client(self._config.control.state_dir).status()
             depth, carriage = status["depth_m"], status["carriage_m"]
-            return depth["value"] if depth else 0.0, carriage["value"] * 1000 if carriage else 0.0
+            hole = Run.open(Path(status["run"]["path"])).job.hole if status["run"] else self._config.hole
+            return depth["value"] - hole.datum_m if depth else 0.0, carriage["value"] * 1000 if carriage else 0.0
         count, carriage_mm = self._read_devices()
         return self._config.counter.spec.travel_mm(self._zero_count, count) / 1000, carriage_mm
 
