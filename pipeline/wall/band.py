@@ -13,7 +13,7 @@ from pipeline.wall.view import Picture, halved, sample
 
 COLUMNS, ROWS = 768, 128
 WRAP_PX = 32  # repeated on each side, so that nothing is tracked across a seam
-ROWS_PER_STEP = 16
+ROWS_PER_STEP = 21
 MAP_PX = 4  # the lens is worked out this far apart, and interpolated between
 LIGHT_WINDOW_PX = (15, 15)
 DENOISE_SD_PX = 0.8

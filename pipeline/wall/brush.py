@@ -19,11 +19,11 @@ from pipeline.wall.odometry import Fix
 from pipeline.wall.tracking import SECTORS
 from pipeline.wall.view import Picture, sample
 
-REACH_STEPS = 3.0  # how much of the wall each frame paints, past where all of it is in view
+REACH_STEPS = 2.2  # how much of the wall each frame paints, past where all of it is in view
 LONGEST_REACH_RANGES = 1.0
 FAR_SIDE_RANGES = 0.8  # how much later than the rest the far side may come into view, and still be waited for
-FADE_STEPS = 1.5
-SHARPNESS_EXPONENT = 3
+FADE_STEPS = 1.1
+SHARPNESS_EXPONENT = 4
 SURE_RADII, LEAST_SURENESS = 0.01, 0.1  # a frame whose offset is less sure than this counts for less
 SATURATED_GREY = 247
 GLARE_MM = 3.0  # anything bright and narrower is a vein
@@ -65,14 +65,14 @@ class Brush:
             spoilt |= ahead_mm > water_mm - pose.z_mm
 
         sureness = max(LEAST_SURENESS, 1 / (1 + float(fix.sd[OFFSET].mean() / radius_mm / SURE_RADII) ** 2))
-        px_per_cell = np.hypot(np.gradient(u, axis=0), np.gradient(v, axis=0))
-        sharpness = np.minimum(px_per_cell * (view.sampled_mm_per_px / self._cell_mm), 2) ** SHARPNESS_EXPONENT
+        px_per_cell = cv2.magnitude(*(cv2.Sobel(pixels, -1, 0, 1, ksize=1, scale=0.5) for pixels in (u, v)))
+        sharpness = cv2.pow(np.minimum(px_per_cell * (view.sampled_mm_per_px / self._cell_mm), 2), SHARPNESS_EXPONENT)
         weight = sharpness * (fade * sureness) * sample(look.usable, view.lens, u, v)
         if spoilt.any():
             weight *= np.where(spoilt, SPOILT_WEIGHT, 1 - cv2.blur(spoilt.astype(np.float32), SPOILT_FADE_CELLS))
         lit = weight * sample(fix.gain, view.lens, u, v)
 
-        grey = cv2.remap(picture.grey, enlarged(u), enlarged(v), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        grey = cv2.remap(picture.grey, enlarged(u), enlarged(v), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         red, blue = (lit * (colour[..., channel].astype(np.float32) - 128) for channel in (1, 2))
         brightness = cv2.multiply(grey, enlarged(lit), dtype=cv2.CV_32F)
         return Stroke(first, brightness, np.stack([weight, weight * ~spoilt, red, blue]))

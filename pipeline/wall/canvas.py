@@ -12,8 +12,10 @@ from pipeline.wall.upsampling import Upsampler
 CELL_PX = 4
 MARGIN_CELLS = 4  # painted on every side, so that a strip can be enlarged with no seam
 WEIGHT, CLEAR_WEIGHT, RED, BLUE = range(4)
-BLANK_WEIGHT = 1e-6  # of the plain grey that shows where nothing was painted
-LEAST_WEIGHT = 1e-3
+BLANK_WEIGHT = 1e-8  # of the plain grey that shows where nothing was painted
+LEAST_WEIGHT = 1e-4
+# Takes back the blur of sampling each frame between its pixels. Averaging frames has left little noise to amplify.
+RESTORING = np.array([-0.2, 1.4, -0.2], np.float32)
 
 
 class Stroke(NamedTuple):
@@ -36,10 +38,11 @@ class Enlarger:
         self._upsampler = Upsampler(factor) if use_upsampler and factor > 1 else None
 
     def __call__(self, grey: Array) -> Array:
-        if self.factor == 1:
-            return grey
         if self._upsampler:
             return self._upsampler(grey)
+        grey = cv2.sepFilter2D(grey, -1, RESTORING, RESTORING)
+        if self.factor == 1:
+            return grey
         return cv2.resize(grey, None, fx=self.factor, fy=self.factor, interpolation=cv2.INTER_CUBIC)
 
 

@@ -20,11 +20,14 @@ from pipeline.wall.tracking import SECTORS, Landmarks, Tracks, search
 from pipeline.wall.view import Picture, View
 
 SEARCH_BELOW = 0.4  # the share of points found at which to look further afield
+MOVING_STEPS = 0.3
+RESEATED_AFTER_S = 2.0  # of no frames, in which the probe may have been handled
 FEWEST_MATCHES = 6  # fewer may be chance
 LARGEST_SLIP_MM = 500.0  # past this the counter has been set, and did not slip
 NET_EVERY = 4  # keyframes, while the wall cannot be tracked
 NET_REPEATS = 2.0  # widens its deviations, since neighbouring frames share their errors
 HELD_OFF_CENTRE_RADII, VANISHING_SD_RAD = 0.15, 0.015
+NEAR_ROWS, FEWEST_FEATURES = ROWS * 5 // 8, 2
 DIM_GREY, BLACK_GREY = 50, 8
 DUE_STEPS, SLOWEST_PACE_S = 0.7, 0.09
 
@@ -58,7 +61,7 @@ class Follower:
         self._landmarks: deque[Landmarks | None] = deque([None], maxlen=LOOKS_BACK)
         self._untracked = 0
         self.last = self._sighting(first)
-        self.correct(self._single_frame_hint())
+        self.correct(self._single_frame_hint(self.last))
 
     def afresh(self) -> "Follower":
         """Another follower, which starts where this one stands and knows nothing."""
@@ -80,6 +83,9 @@ class Follower:
     def follow(self, shot: Shot) -> Sighting:
         guess = self.estimator.predict(shot.readings)
         sighting, evidence = self._sighting(shot), Evidence()
+        interrupted = shot.readings.time_s - self.last.shot.readings.time_s > RESEATED_AFTER_S
+        if interrupted and (hint := self._single_frame_hint(sighting)):
+            guess[hint.parts] = hint.values
         band = self._unwrap(sighting, guess)
         if band and sighting.look:
             evidence, tracks = self._match(band, guess, shot.readings)
@@ -91,7 +97,7 @@ class Follower:
 
         self._untracked = 0 if evidence.tracked else self._untracked + 1
         wanted = self.view.hand_held or self._untracked % NET_EVERY == NET_EVERY - 1
-        if wanted and (hint := self._single_frame_hint()):
+        if wanted and (hint := self._single_frame_hint(self.last)):
             self.estimator.take(hint)
         return self.last
 
@@ -128,18 +134,19 @@ class Follower:
     def _track(self, landmarks: Landmarks, back: int, band: Band, guess: Array, shift: tuple[float, float]) -> Tracks:
         state = self.estimator.window.states[-back]
         pose = pose_of(state)._replace(z_mm=state[DEPTH] - guess[DEPTH])
-        return landmarks.track(band, pose, self._radius_mm(state), shift)
+        tracks = landmarks.track(band, pose, self._radius_mm(state), shift)
+        return tracks.without_dirt() if abs(pose.z_mm) > MOVING_STEPS * self.view.step_mm else tracks
 
-    def _single_frame_hint(self) -> Hint | None:
-        """What the last frame shows of offset and tilt by itself."""
-        picture, look = self.last.shot.picture, self.last.look
+    def _single_frame_hint(self, sighting: Sighting) -> Hint | None:
+        """What a frame shows of offset and tilt by itself."""
+        picture, look = sighting.shot.picture, sighting.look
         if picture is None or look is None:
             return None
         if picture.view.hand_held:  # the network knows only a probe's own light and small tilts
             tilt_rad = vanishing.tilt_rad(picture, look.usable)
             sd = np.repeat([HELD_OFF_CENTRE_RADII * self.view.radius_mm, VANISHING_SD_RAD], 2)
             return None if tilt_rad is None else Hint(SEAT, np.array([0, 0, *tilt_rad]), sd)
-        if self._net is None or self.last.obscured.any():
+        if self._net is None or sighting.obscured.any():
             return None
         pose, offset_sd_mm, tilt_sd_rad = self._net(picture.view).estimate(picture.grey)
         return Hint(SEAT, np.array(pose)[SEAT], NET_REPEATS * np.repeat([offset_sd_mm, tilt_sd_rad], 2))
@@ -150,10 +157,12 @@ class Follower:
 
 def _obscured(band: Band, tracks: Tracks | None, veiled: bool) -> Array:
     """Sectors of the nearest wall that show nothing, and are dim or behind a veil. Plain, lit wall is seen."""
-    near = band.brightness[: ROWS // 2 // MAP_PX, WRAP_PX // MAP_PX : -WRAP_PX // MAP_PX]
+    near = band.brightness[: NEAR_ROWS // MAP_PX, WRAP_PX // MAP_PX : -WRAP_PX // MAP_PX]
     total, area = (cv2.resize(part, (SECTORS, 1), interpolation=cv2.INTER_AREA)[0] for part in (near, np.sign(near)))
     brightness = total / np.maximum(area, 1e-6)
-    featureless = np.full(SECTORS, tracks is not None)
+    featureless = np.zeros(SECTORS, bool)
     if tracks:
-        featureless[tracks.sectors[tracks.points[:, 1] < ROWS / 2]] = False
-    return np.asarray(featureless & (veiled | (brightness < DIM_GREY)) | (brightness < BLACK_GREY))
+        features = tracks.sectors[tracks.pinned & (tracks.points[:, 1] < NEAR_ROWS)]
+        featureless = np.bincount(features, minlength=SECTORS) < FEWEST_FEATURES
+    muddy_water = veiled and featureless.mean() > 1 / 2
+    return np.asarray(muddy_water | featureless & (brightness < DIM_GREY) | (brightness < BLACK_GREY))

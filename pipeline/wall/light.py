@@ -27,7 +27,7 @@ MID_GREY = 128
 LEVEL_KEPT = 0.35  # as an exponent: a dark bed stays darker than a pale one
 LARGEST_GAIN = 8.0
 FAR_END_SHARE, VEILED_SHARE = 0.05, 0.6
-SPAN_STEPS, MEMORIES = 28, 68
+SPAN_STEPS, MEMORIES = 22, 60
 SAME_LIGHT_RAD = math.radians(2.5)
 LEAST_WEIGHT = 1e-4
 
@@ -39,10 +39,11 @@ class Look(NamedTuple):
     lit_rad: float  # the angle from the axis up to which there is a picture
     usable: Array  # a thumbnail that is 1 where the picture can be used, and fades to 0 at its edges
     veiled: bool
+    exposure: float  # against the first frame's; it drifts, so it only compares frames close together
 
 
 class _Memory(NamedTuple):
-    rings: Array
+    look: Look
     tilt_rad: Array
     travel_mm: float
     weight: float
@@ -66,6 +67,7 @@ class Light:
         rows, columns = (np.minimum(np.arange(side), np.arange(side)[::-1]) for side in z.shape)
         self._border_px = np.minimum(rows[:, None], columns).astype(np.float32)
         self._recent_rings: Array | None = None
+        self._last: Look | None = None
         self._memories: deque[_Memory] = deque(maxlen=MEMORIES)
 
     def look(self, picture: Picture) -> Look:
@@ -79,7 +81,9 @@ class Light:
         # Clear water or air is dark far down the hole. Muddy water throws the light back.
         inner = np.sort(rings[: RINGS // 2], axis=None)
         veiled = inner[round(FAR_END_SHARE * len(inner))] > VEILED_SHARE * self._profile(rings).max()
-        return Look(rings, lit_rad, np.clip(inside_px / EDGE_FADE_PX, 0, 1), bool(veiled))
+        usable = np.clip(inside_px / EDGE_FADE_PX, 0, 1)
+        self._last = Look(rings, lit_rad, usable, bool(veiled), self._exposure(rings, lit_rad))
+        return self._last
 
     def remember(self, look: Look, tilt_rad: Array, travel_mm: float, clear_share: float) -> None:
         """Learn from a keyframe, unless the camera has not moved. A muddy frame says little of the light."""
@@ -88,22 +92,34 @@ class Light:
             stayed = travel_mm - last.travel_mm < self._view.step_mm / 2
             if stayed and np.hypot(*(tilt_rad - last.tilt_rad)) < SAME_LIGHT_RAD:
                 return
-        self._memories.append(_Memory(look.rings, tilt_rad, travel_mm, clear_share**4 + LEAST_WEIGHT))
+        self._memories.append(_Memory(look, tilt_rad, travel_mm, clear_share**4 + LEAST_WEIGHT))
 
-    def gain(self, tilt_rad: Array, travel_mm: float) -> Array:
+    def gain(self, look: Look, tilt_rad: Array, travel_mm: float) -> Array:
         """A thumbnail of the factors that even out the light, by the frames nearest in travel and tilt."""
-        rings, tilts_rad, travels_mm, weights = map(np.array, zip(*self._memories, strict=True))
+        looks, *others = zip(*self._memories, strict=True)
+        tilts_rad, travels_mm, weights = map(np.array, others)
         weights *= np.maximum(1 - np.abs(travels_mm - travel_mm) / (SPAN_STEPS * self._view.step_mm), LEAST_WEIGHT**2)
         weights /= 1 + (np.hypot(*(tilts_rad - tilt_rad).T) / SAME_LIGHT_RAD) ** 4
-        mean = np.tensordot((weights / weights.sum()).astype(np.float32), rings, 1)
+        weights /= weights.sum()
+        exposures = np.array([each.exposure for each in looks]) / look.exposure
+        mean = np.tensordot((weights / exposures).astype(np.float32), np.array([each.rings for each in looks]), 1)
         log_mean = np.log(mean + 1)
         log_light = self._smoothed(log_mean)
         for _ in range(CORRECTIONS):
             log_light += self._smoothed(np.clip(log_mean - log_light, -LARGEST_CORRECTION, LARGEST_CORRECTION))
-        target = MID_GREY * (self._profile(mean).max() / MID_GREY) ** LEVEL_KEPT
+        target = MID_GREY * (self._profile(mean).max() * (weights @ exposures) / MID_GREY) ** LEVEL_KEPT
         gain = np.minimum(target * np.exp(-log_light), LARGEST_GAIN).astype(np.float32)
         wrapped = np.hstack([gain, gain[:, :1]])
         return cv2.remap(wrapped, *self._picture_maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def _exposure(self, rings: Array, lit_rad: float) -> float:
+        """A change of exposure or lamp shows in every ring at once, and a change of rock in a few at a time."""
+        if self._last is None:
+            return 1.0
+        lit = slice(RINGS // 4, max(RINGS // 2, round(lit_rad / self._ring_rad)))
+        ratios = np.sort((self._profile(rings)[lit] + 1) / (self._profile(self._last.rings)[lit] + 1))
+        least, median, most = ratios[np.arange(1, 4) * len(ratios) // 4]
+        return float(self._last.exposure * (1 if least < 1 < most else median))
 
     def _lit_rad(self, rings: Array) -> float:
         profile = self._profile(rings)

@@ -14,7 +14,7 @@ from pipeline.records import Array
 from pipeline.wall.follower import Follower, Shot, Sighting
 from pipeline.wall.scouting import Scout
 
-LAG, SHORTEST_LAG = 28, 8  # keyframes
+LAG, SHORTEST_LAG = 24, 8  # keyframes
 LONGEST_LAG_S = 8.0
 BATCH = 6
 NEARBY = 4
@@ -98,5 +98,5 @@ class Odometry:
             yield Fix(sighting, state, sd, gap_mm, near_obscured, self._gain(sighting, state, travel_mm))
 
     def _gain(self, sighting: Sighting, state: Array, travel_mm: float) -> Array | None:
-        picture = sighting.shot.picture
-        return self._follower.light(picture.view).gain(state[TILT], travel_mm) if picture else None
+        picture, look = sighting.shot.picture, sighting.look
+        return self._follower.light(picture.view).gain(look, state[TILT], travel_mm) if picture and look else None

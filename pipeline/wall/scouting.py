@@ -14,7 +14,7 @@ from pipeline.geometry.pose_state import DELAY, OFFSET, SCALE, SEAT
 from pipeline.geometry.pose_window import Smoothed
 from pipeline.wall.follower import Follower, Shot
 
-SHOTS = 40
+SHOTS = 32
 PASSES = 3
 ENOUGH_STEPS = 10
 SETTLED_RADII = 0.03

@@ -22,11 +22,14 @@ NOISE_IN_GRADIENTS = 0.25  # squared gradient for each squared level of mismatch
 SD_PER_MISMATCH = 0.25
 BEST_SD_PX, ROUGH_LENS_SD_PX, WORST_SD_PX = 0.04, 0.4, 0.6
 TRACKED_POINTS, TRACKED_SECTORS = 16, 4
+STAYED_RAD, MOST_DIRT = math.radians(0.5), 0.5
 SEARCH_SHRINK = 4
+PLENTY = 200  # cells; of more, every other one is tracked
 LEAST_OVERLAP_PX = 32
 
 _CELLS = np.s_[CELL_PX // 2 : ROWS - CELL_PX // 2, WRAP_PX:-WRAP_PX]
 _CENTRES = np.mgrid[WRAP_PX + CELL_PX // 2 : WRAP_PX + COLUMNS : CELL_PX, CELL_PX:ROWS:CELL_PX].T.reshape(-1, 2) - 0.5
+_CHEQUERED = (_CENTRES // CELL_PX).sum(axis=1) % 2 == 0
 
 
 class Tracks(NamedTuple):
@@ -35,6 +38,7 @@ class Tracks(NamedTuple):
     points: Array  # on the later band
     pinned: Array  # bool: fixed in both directions, unlike a point on a line
     tried: int
+    cells: int  # how many points there would be, were all the wall textured
 
     @property
     def sectors(self) -> Array:
@@ -44,6 +48,13 @@ class Tracks(NamedTuple):
     def firm(self) -> bool:
         """Enough, and far enough round the hole, to be the wall and not dirt or chance."""
         return bool(self.pinned.sum() >= TRACKED_POINTS and len(set(self.sectors[self.pinned])) >= TRACKED_SECTORS)
+
+    def without_dirt(self) -> "Tracks":
+        """Drop points that stay put in the picture, unless so many do that the probe must be standing still."""
+        moved = np.linalg.norm(self.rays[1] - self.rays[0], axis=1) > STAYED_RAD
+        if (~moved).sum() > MOST_DIRT * self.cells:
+            return self
+        return Tracks(self.rays[:, moved], self.whitening[moved], self.points[moved], self.pinned[moved], *self[4:])
 
     def matches(self, back: int) -> Matches:
         return Matches(back, self.rays, self.whitening)
@@ -57,7 +68,10 @@ class Landmarks:
         dx, dy = (cv2.Scharr(band.detail, cv2.CV_32F, *order, scale=1 / 32)[_CELLS] for order in ((1, 0), (0, 1)))
         detail = band.detail[_CELLS].astype(np.float32) - 128
         contrast = np.sqrt(np.maximum(_cell_means(detail * detail) - _cell_means(detail) ** 2, 0))
-        kept = (contrast > LEAST_CONTRAST) & band.holds(_CENTRES)
+        textured, cells = contrast > LEAST_CONTRAST, band.holds(_CENTRES)
+        if (cells & textured).sum() > PLENTY:
+            cells &= _CHEQUERED
+        kept, self._cells = cells & textured, int(cells.sum())
         xx, xy, yy = (_cell_means(product)[kept] for product in (dx * dx, dx * dy, dy * dy))
         self._points, self._contrast = _CENTRES[kept], contrast[kept]
         self._rays = band.rays(self._points)
@@ -81,7 +95,7 @@ class Landmarks:
         good = (mismatch < LARGEST_MISMATCH * self._contrast[tried]) & sharp[:, 0] & later.holds(found)
         whitening = self._axes[tried] * (sharp / np.hypot(sd_px, self._best_sd_px))[:, :, None] / later.pitch_radii
         rays = np.stack([self._rays[tried][good], later.rays(found[good])])
-        return Tracks(rays, whitening[good], found[good], sharp[good, 1], len(tried))
+        return Tracks(rays, whitening[good], found[good], sharp[good, 1], len(tried), self._cells)
 
 
 def search(earlier: Band, later: Band) -> tuple[float, float]:

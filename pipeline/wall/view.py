@@ -11,9 +11,12 @@ from pipeline.geometry.lens import LensModel
 from pipeline.records import Array
 
 WIDEST_RAD = math.radians(80)  # nearer the side, the ring light grazes the wall and lenses go soft
-PAST_FULL_CIRCLE_RAD = math.radians(12)  # how far into the picture's sides and corners to go
+# How far into the picture's sides and corners to go: they are finer, which only a coarse camera needs.
+PAST_FULL_CIRCLE_RAD, FINE_PAST_FULL_CIRCLE_RAD = math.radians(12), math.radians(4)
+FINE_WITHIN = 1.4  # of the wall's pitch
 FOLD_MARGIN_RAD = math.radians(2)
-STEP_RANGES = 0.115  # the travel between keyframes, over the range to the nearest wall in view
+STEP_RANGES = 0.15  # the travel between keyframes, over the range to the nearest wall in view
+TYPICAL_AHEAD_RANGES = 0.115
 THUMBNAIL_PX = 200  # at most, across
 EDGE_POINTS = 64
 
@@ -34,11 +37,12 @@ class View:
     def __init__(self, lens: LensModel, radius_mm: float, mm_per_px: float, hand_held: bool = False) -> None:
         self.radius_mm, self.hand_held = radius_mm, hand_held
         self.full_circle_rad = min(lens.full_circle_rad, WIDEST_RAD)
-        widest_rad = WIDEST_RAD if hand_held else min(self.full_circle_rad + PAST_FULL_CIRCLE_RAD, WIDEST_RAD)
-        self.widest_rad = min(widest_rad, lens.widest_rad - FOLD_MARGIN_RAD)
         self.range_mm = radius_mm / math.sin(self.full_circle_rad)
         self.step_mm = STEP_RANGES * self.range_mm
         self.camera_mm_per_px = self._resolution_mm(lens)
+        fine = self.camera_mm_per_px < FINE_WITHIN * mm_per_px
+        past_rad = math.inf if hand_held else FINE_PAST_FULL_CIRCLE_RAD if fine else PAST_FULL_CIRCLE_RAD
+        self.widest_rad = min(self.full_circle_rad + past_rad, WIDEST_RAD, lens.widest_rad - FOLD_MARGIN_RAD)
 
         # Sampling a much finer picture would alias it and keep its noise.
         self._shrink = max(1, math.floor(mm_per_px / self.camera_mm_per_px))
@@ -72,8 +76,8 @@ class View:
         return rays_to_wall(pose, radius_mm, rays)[1]
 
     def _resolution_mm(self, lens: LensModel) -> float:
-        """The mean size of a pixel on the wall, a step in from the edge of the view."""
-        ahead_mm = self.radius_mm / math.tan(self.full_circle_rad) + self.step_mm
+        """The mean size of a pixel on the wall, a little in from the edge of the view."""
+        ahead_mm = self.radius_mm / math.tan(self.full_circle_rad) + TYPICAL_AHEAD_RANGES * self.range_mm
         u, _ = lens.project(np.full(2, self.radius_mm), np.zeros(2), ahead_mm + np.array([-0.5, 0.5]))
         around_px_per_mm, along_px_per_mm = (u.mean() - lens.cx) / self.radius_mm, u[0] - u[1]
         return 1 / math.sqrt(around_px_per_mm * along_px_per_mm)

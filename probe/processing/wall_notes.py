@@ -16,6 +16,7 @@ SIZED_AFTER_MM = 150.0  # of tracked travel
 DIAMETER_DIFFERS, DIAMETER_CONTRADICTED = 0.03, 0.15
 LARGE_SLIP_MM = 15.0
 LITTLE_TRACKED = 0.5
+TURNED_ENOUGH_RAD2, GYRO_MISSES = math.radians(2) ** 2, 0.3  # sums of squares over keyframes
 
 
 class Notes:
@@ -29,7 +30,7 @@ class Notes:
         self._travel_mm = self._tracked_mm = self._sized_mm = self._scale_sum = 0.0
         self._slip_mm = self._slip_depth_m = 0.0
         self._roll_breaks_s: list[float] = []
-        self._unbridged_deg2 = 0.0
+        self._unbridged_deg2 = self._turned_rad2 = self._gyro_missed_rad2 = 0.0
 
     def warn(self, sentence: str) -> None:
         if sentence not in self._warnings:
@@ -56,6 +57,7 @@ class Notes:
         if not fix.sighting.tracked:
             return
         self._tracked_mm += moved_mm
+        self._compare_gyro(fix, last)
         if depth_m >= (hole.casing_m or -math.inf):
             self._sized_mm += moved_mm
             self._scale_sum += moved_mm * fix.state[SCALE]
@@ -92,6 +94,14 @@ class Notes:
         if before <= ROLL_LOST_DEG**2 < self._unbridged_deg2:
             self._roll_breaks_s.append(fix.time_s)
 
+    def _compare_gyro(self, fix: Fix, last: Fix) -> None:
+        if gyro := fix.sighting.shot.readings.turned_rad:
+            start_rad, end_rad = (gyro.at(time_s - fix.state[DELAY])[0][2] for time_s in (last.time_s, fix.time_s))
+            felt_rad = end_rad - start_rad - fix.state[GYRO_BIAS][2] * (fix.time_s - last.time_s)
+            turned_rad = fix.state[ROLL] - last.state[ROLL]
+            self._turned_rad2 += turned_rad**2
+            self._gyro_missed_rad2 += (felt_rad - turned_rad) ** 2
+
     def _doubts(self, notes: Mapping[str, Any]) -> list[str]:
         doubts = []
         if self._damaged_frames:
@@ -100,6 +110,8 @@ class Notes:
             doubts.append("With no depth log, depth is estimated from the picture and scaled by [hole] diameter_mm.")
             if notes.get("tracked_share", 0) < LITTLE_TRACKED:
                 doubts.append("Most of the wall was too plain to track, so lengths along the hole are only a guess.")
+        if self._turned_rad2 > TURNED_ENOUGH_RAD2 and self._gyro_missed_rad2 > GYRO_MISSES * self._turned_rad2:
+            doubts.append("The gyro does not turn as the picture does. Check the IMU's axes, units and times.")
         if _diameter_error(notes, self._job) > DIAMETER_DIFFERS:
             doubts.append(_diameter_doubt(notes, self._job))
         if self._slip_mm > LARGE_SLIP_MM:
