@@ -20,6 +20,7 @@ from probe.store.edits import read_reviews
 from probe.store.results import MIN_SEEN_SHARE, Results
 from probe.store.run import Run
 
+LOOKS_AHEAD_DIAMETERS = 2  # the camera never sees the wall beside its shallowest place
 MARK_KINDS = ("casing", "water", "inflow", "note")
 
 
@@ -47,13 +48,23 @@ class Findings:
 
     @cached_property
     def _cell_rows(self) -> tuple[Array, Array]:
-        """The reported edges of each row of patches from the first with any wall to the last, and its seen share."""
-        rows = self.results.rows
-        shares = self.results.cell_seen(rows).mean(axis=1)
-        filled = np.flatnonzero(shares)
-        first, stop = (filled[0], filled[-1] + 1) if len(filled) else (0, len(shares))
-        edges = (rows.start + np.arange(first, stop + 1) * PATCH_PX) * self.results.grid.m_per_row
-        return self.georeference.depth_m(edges), shares[first:stop]
+        """The reported edges of each row of patches, and its seen share.
+
+        They span all that was seen and all that the camera passed, so mud at either end is reported as not seen.
+        """
+        grid, stored = self.results.grid, self.results.rows
+        cell_m = PATCH_PX * grid.m_per_row
+        shares = self.results.cell_seen(stored).mean(axis=1)
+        filled = stored.start // PATCH_PX + np.flatnonzero(shares)
+        cells = [*filled[:1], *filled[-1:]]
+        passed_m = self.georeference.journey.visits["depth_m"]
+        in_view_m = passed_m[0] + LOOKS_AHEAD_DIAMETERS * grid.diameter_mm / 1000
+        if self.results.finished and in_view_m < passed_m[-1]:
+            cells += [math.floor(in_view_m / cell_m), math.floor(passed_m[-1] / cell_m) - 1]
+        first, stop = min(cells, default=0), max(cells, default=-1) + 1
+        spanned = np.zeros(stop - first)
+        spanned[filled - first] = shares[shares > 0]
+        return self.georeference.depth_m(np.arange(first, stop + 1) * cell_m), spanned
 
     @property
     def top_m(self) -> float:

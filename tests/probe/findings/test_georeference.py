@@ -142,3 +142,9 @@ def test_casing_and_unseen_wall_are_not_rock(tmp_path):
     depths = np.concatenate([block["depth_m"] for block in patch_blocks(findings, everything=True)])
     assert depths.min() > 0.32
     assert not ((depths > 0.576) & (depths < 0.768)).any()
+
+
+def test_mud_at_the_bottom_is_reported_as_not_seen(tmp_path):
+    findings = Findings(drawn_run(tmp_path, 0, 0.512, track=descent(0, 1)))
+    [(top_m, bottom_m)] = findings.unseen
+    assert (top_m, bottom_m) == pytest.approx((0.512, 1), abs=0.08)
