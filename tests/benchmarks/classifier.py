@@ -18,6 +18,7 @@ from probe.sim.wall import true_wall
 from probe.training.classifier.camera import filmed
 from probe.training.classifier.photographs import Labelled, load_photographs, read_labelled, set_images
 from probe.training.classifier.scoring import judge
+from tests.benchmarks.measure import print_heading, print_row
 from tests.conftest import SHARED
 
 CRACKS = SHARED / "data" / "cracks"
@@ -50,7 +51,7 @@ def pictures(name):
 
 
 def f1(called, cracked):
-    return 2 * (called & cracked).sum() / (called.sum() + cracked.sum()) if cracked.any() else np.nan
+    return 2 * (called & cracked).sum() / (called.sum() + cracked.sum())
 
 
 def calibration_error(judged):
@@ -59,18 +60,17 @@ def calibration_error(judged):
     return np.abs(np.bincount(bins, judged.probability - judged.cracked)).sum() / len(bins)
 
 
-def row(name, judged):
+def cells(judged):
     cracked, called, alone = judged.cracked, judged.called, judged.probability >= THRESHOLD
     plain = ~cracked | (judged.crack_share > PLAINLY_CRACKED_SHARE)
-    cells = [
+    return [
         f"{len(cracked):,}",
-        f"{f1(called, cracked):.3f} ({f1(alone, cracked):.3f})",
+        f"{f1(called, cracked):.3f} ({f1(alone, cracked):.3f})" if cracked.any() else "",
         f"{called[cracked].mean():.1%}" if cracked.any() else "",
         f"{called[~cracked].mean():.1%} ({alone[~cracked].mean():.1%})",
         f"{(called == cracked)[plain].mean():.3f}",
         f"{calibration_error(judged):.3f}",
     ]
-    return f"| `{name}` | {' | '.join(cells)} |".replace("nan (nan)", "")
 
 
 def main():
@@ -79,11 +79,10 @@ def main():
     parser.add_argument("--model", type=Path)
     args = parser.parse_args()
     classifier = Classifier(args.model)
-    print("| set | patches | F1 | cracked found | sound flagged | paper's accuracy | calibration error |")
-    print("| --- " * 7 + "|")
+    print_heading("set", "patches", "F1", "cracked found", "sound flagged", "paper's accuracy", "calibration error")
     for name in args.sets:
         if name in COARSENESS or CRACKS.is_dir():
-            print(row(name, judge(classifier, pictures(name))), flush=True)
+            print_row(f"`{name}`", *cells(judge(classifier, pictures(name))))
     print("In brackets: without the neighbour rule.")
 
 

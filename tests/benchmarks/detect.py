@@ -1,11 +1,8 @@
-"""CPU time and memory of `probe detect` on simulated walls, beside only decoding them.
+"""CPU time and memory of `probe detect` on simulated walls, start-up included, beside only decoding them.
 
 python -m tests.benchmarks.detect
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,48 +11,30 @@ import cv2
 
 from probe.sim.hole import random_hole
 from probe.sim.wall import true_wall
+from tests.benchmarks.measure import best_of, print_heading, print_row, probe_cost
 
 LENGTHS_M = (0.05, 1, 4)
 REPEATS = 3
 
 
-def write_wall(path, length_m):
-    cv2.imwrite(path, true_wall(random_hole(8100, 0, float(length_m)), 0, float(length_m))[0])
-
-
-def decode(path):
-    cv2.setNumThreads(1)
+def decoding_s(path):
     start = time.process_time()
-    rows, columns, _ = cv2.imread(path).shape
-    print(time.process_time() - start, rows * columns / 1e6)
-
-
-def in_child(function, *arguments):
-    """A child's peak memory counts its parent's, so this process must never hold an image."""
-    code = f"from tests.benchmarks.detect import *; {function.__name__}(*{arguments!r})"
-    return [float(word) for word in subprocess.check_output([sys.executable, "-c", code]).split()]
-
-
-def detect(path, out):
-    """CPU seconds with start-up, and peak megabytes."""
-    command = [sys.executable, "-m", "probe", "detect", path, "--out", out]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    cv2.imread(path)
+    return time.process_time() - start
 
 
 def main():
-    print("| megapixels | decoding, s | `probe detect`, s | ratio | peak MB |")
-    print("| --- " * 5 + "|")
+    cv2.setNumThreads(1)
+    print_heading("megapixels", "decoding, CPU s", "`probe detect`, CPU s", "ratio", "peak MB")
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "wall.jpg")
         for length_m in LENGTHS_M:
-            in_child(write_wall, path, length_m)
-            decode_s, megapixels = min(in_child(decode, path) for _ in range(REPEATS))
-            detect_s, peak_mb = min(detect(path, folder) for _ in range(REPEATS))
-            print(
-                f"| {megapixels:.0f} | {decode_s:.3f} | {detect_s:.2f} | {detect_s / decode_s:.1f}× | {peak_mb:.0f} |"
+            wall, mask = true_wall(random_hole(8100, 0, length_m), 0, length_m)
+            cv2.imwrite(path, wall)
+            decode_s = best_of(REPEATS, decoding_s, path)
+            cpu_s, _, peak_mb = best_of(REPEATS, probe_cost, "detect", path, "--out", folder)
+            print_row(
+                round(mask.size / 1e6), f"{decode_s:.3f}", f"{cpu_s:.2f}", f"{cpu_s / decode_s:.1f}×", round(peak_mb)
             )
 
 

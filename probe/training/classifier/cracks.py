@@ -20,16 +20,17 @@ from probe.training.classifier.fields import (
 )
 
 THINNEST_LABEL_PX = 4  # as the photographs' labellers drew hairlines
+WIDEST_PX = 135  # past the 100 that we promise, since a net is unsure at the edge of what it has seen
 CONTRAST_OVER_TEXTURE = 2.5  # a crack fainter than this cannot be seen, and would teach the net to guess
 
 
 def add_crack(rng: Generator, wall: Array, thinnest_px: float) -> tuple[Array, Array]:
     """The wall with one crack and its branches, and their mask."""
-    width_px = log_uniform(rng, thinnest_px, 14) if rng.random() < 0.8 else log_uniform(rng, 12, 100)
+    width_px = log_uniform(rng, thinnest_px, 14) if rng.random() < 0.8 else log_uniform(rng, 12, WIDEST_PX)
     planar = rng.random() < 0.28
     cover, mask = _trace(rng, width_px, planar)
     style = rng.random()
-    if style < 0.12 and width_px > 2:
+    if style < 0.12 and 2 < width_px < 40:
         return _bright(rng, wall, cover, width_px), mask
     if style < 0.25 and width_px > 6:
         return _filled(rng, wall, cover, width_px), mask
@@ -40,10 +41,28 @@ def add_ruled_crack(rng: Generator, wall: Array) -> tuple[Array, Array]:
     """A plane square to the hole, or along it, is as straight as any joint: only its darkness tells."""
     angle_rad = rng.integers(2) * np.pi / 2 + rng.normal(0, rng.choice([0.002, 0.03, 0.15]))
     points = curve(rng, somewhere(rng), angle_rad, 900, 0.1 * rng.random() ** 2, 0.03 * rng.random() ** 2)
-    width_px = log_uniform(rng, 4, 25 if rng.random() < 0.75 else 100)
+    width_px = log_uniform(rng, 4, 25 if rng.random() < 0.75 else WIDEST_PX)
     half_px = width_px / 2 * np.exp(0.15 * rng.random() * wobble(rng, len(points), 15))
     cover = ribbon(points, half_px, half_px)
     return wall * (1 - rng.uniform(0.6, 0.95) * cover), np.where(cover > 0.3, 255, 0).astype(np.uint8)
+
+
+def add_weathered_crack(rng: Generator, wall: Array) -> tuple[Array, Array]:
+    """As push-rod cameras show them: a wide, soft, faint trough, often beside a lit lip."""
+    width_px = log_uniform(rng, 7, 36)
+    cover, mask = _trace(rng, width_px, planar=False)
+    trough = blurred(cover, width_px * rng.uniform(0.08, 0.25)) * (0.75 + 0.25 * np.tanh(noise(rng, 2 * width_px)))
+    depth = min(0.8, max(rng.uniform(0.25, 0.5), _faintest(wall, width_px)))
+    if rng.random() < 0.6:
+        side_rad = rng.uniform(0, 2 * np.pi)
+        lip = shifted(trough, width_px * np.cos(side_rad), width_px * np.sin(side_rad))
+        wall = wall * (1 + rng.uniform(0.2, 0.7) * lip * (1 - cover))
+    return wall * (1 - depth * trough), mask
+
+
+def _faintest(wall: Array, width_px: float) -> float:
+    at_its_width = blurred(wall, max(0.7, width_px / 4)) - blurred(wall, 4 + 2 * width_px)
+    return CONTRAST_OVER_TEXTURE * float(at_its_width.std() / wall.mean())
 
 
 def _trace(rng: Generator, width_px: float, planar: bool) -> tuple[Array, Array]:
@@ -72,9 +91,9 @@ def _trace(rng: Generator, width_px: float, planar: bool) -> tuple[Array, Array]
 
 
 def _open(rng: Generator, wall: Array, cover: Array, width_px: float, planar: bool) -> Array:
-    at_its_width = blurred(wall, max(0.7, width_px / 4)) - blurred(wall, 4 + 2 * width_px)
-    faintest = CONTRAST_OVER_TEXTURE * float(at_its_width.std() / wall.mean())
-    faintest = max(faintest, 0.4 if planar or width_px > 12 else 0.25 if width_px > 3 else 0.12)
+    # The wider a faint mark, the likelier it is a stain.
+    faintest = float(np.interp(width_px, (2, 4, 12, 40), (0.12, 0.25, 0.4, 0.65)))
+    faintest = max(faintest, _faintest(wall, width_px), 0.4 if planar else 0)
     depth = log_uniform(rng, min(faintest, 0.8), 0.95)
     if not planar:
         if rng.random() < 0.4:  # weathering or damp along it

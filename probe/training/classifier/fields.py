@@ -35,7 +35,7 @@ def fractal(rng: Generator, coarsest_px: float, finest_px: float, gain: float = 
     while size_px >= finest_px:
         cells = int(SCENE_PX / size_px) + 2
         field = cv2.resize(field, (cells, cells), interpolation=cv2.INTER_CUBIC)
-        field += strength * rng.standard_normal(field.shape, np.float32)
+        field = cv2.scaleAdd(rng.standard_normal(field.shape, np.float32), strength, field)
         size_px, strength, power = size_px / 2, strength * gain, power + strength**2
     return cv2.resize(field / math.sqrt(power), SHAPE, interpolation=cv2.INTER_CUBIC)
 

@@ -57,6 +57,12 @@ def joints(rng: Generator, wall: Array) -> Array:
     return wall
 
 
+def graticule(rng: Generator, wall: Array) -> Array:
+    """The thin, faint lines that loggers rule over a wall image."""
+    distance = along(rng.integers(2) * np.pi / 2) + rng.uniform(-120, 120)
+    return wall * (1 - rng.uniform(0.1, 0.4) * _lines(distance, log_uniform(rng, 50, 400), rng.uniform(1, 4)))
+
+
 def courses(rng: Generator, wall: Array) -> Array:
     """The mortar of a brick or block lining."""
     angle_rad, course_px = _upright(rng), log_uniform(rng, 18, 140)

@@ -10,7 +10,7 @@ from pipeline.records import Array
 from probe.sim.rock import Rock
 from probe.training.classifier import fittings, marks
 from probe.training.classifier.camera import filmed
-from probe.training.classifier.cracks import add_crack, add_ruled_crack
+from probe.training.classifier.cracks import add_crack, add_ruled_crack, add_weathered_crack
 from probe.training.classifier.fields import SCENE_PX, SHAPE, blurred, log_uniform, noise
 from probe.training.classifier.photographs import Labelled, Photographs
 from probe.training.classifier.surfaces import texture
@@ -20,7 +20,7 @@ SEE_THROUGH_MARKS = (marks.stains, marks.pits, marks.veins, marks.runs, fittings
 # A coarse camera means a borehole, where a blurred straight line is far likelier a fracture than a joint.
 ROCK_MARKS = (
     *(marks.stains, marks.pits, marks.veins, marks.runs, marks.mud, marks.glare),
-    *(marks.scoring, marks.scoring, marks.stitching, fittings.edges),
+    *(marks.scoring, marks.scoring, marks.stitching, fittings.edges, fittings.graticule),
 )
 FITTINGS = (*(fittings.joints,) * 6, *(fittings.courses, fittings.hardware) * 2, fittings.writing, fittings.scrawl)
 MARKS = (*ROCK_MARKS, marks.stains, marks.pits, *FITTINGS)
@@ -67,6 +67,8 @@ def synthetic_scene(rng: Generator, photographs: Photographs) -> Labelled:
             wall, crack = _transplant(rng, wall, photographs, coarseness)
         elif choice > 0.88 and not built:
             wall, crack = add_ruled_crack(rng, wall)
+        elif choice > 0.68 and coarseness > BOREHOLE_COARSENESS and not mask.any():
+            wall, crack = add_weathered_crack(rng, wall)
         else:
             wall, crack = add_crack(rng, wall, thinnest_px=max(1, 0.8 * coarseness))
         mask |= crack * lit
