@@ -34,7 +34,7 @@ NOT_STATED = "Not stated"
 
 def write(order: Order) -> None:
     findings, hole = order.findings, order.findings.hole
-    of_hole = {
+    of_hole: dict[str, list[Row]] = {
         "LOCA": [_location(findings)],
         "HDIA": [{"HDIA_DPTH": findings.final_depth_m, "HDIA_DIAM": hole.diameter_mm}],
         "HORN": _sections(findings),

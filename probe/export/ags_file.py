@@ -8,10 +8,12 @@ import pandas as pd
 from python_ags4 import AGS4
 
 from probe.export.conventions import ascii_line, fixed
+from probe.export.table import spreadsheet_safe
 
 EDITION = "4.1.1"
 DICTIONARY_FILE = f"Standard_dictionary_v{EDITION.replace('.', '_')}.ags"
 NO_LETTERS = "-"
+TEXT_TYPES = ("ID", "X")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ def write_groups(path: Path, groups: dict[str, list[Row]]) -> None:
     for name in ("UNIT", "TYPE"):
         used = {text for table in tables.values() for text in table.loc[table["HEADING"] == name].iloc[0, 1:]}
         key = f"{name}_{name}"
-        defined = standard[name].query(f"HEADING == 'DATA' and {key} in @used")
+        known = standard[name].query("HEADING == 'DATA'")
+        defined = known[known[key].isin(used)]
         tables[name] = _table(headings, name, defined[[key, f"{name}_DESC"]].to_dict("records"))
     AGS4.dataframe_to_AGS4(tables, {name: list(table) for name, table in tables.items()}, path, encoding="ascii")
 
@@ -59,4 +62,8 @@ def _table(headings: pd.DataFrame, group: str, rows: list[Row]) -> pd.DataFrame:
 def _text(value: Value, kind: str) -> str:
     if isinstance(value, Code):
         return ascii_line(value.code)
-    return ascii_line(value) if isinstance(value, str) else fixed(value, int(kind.removesuffix("DP")))
+    if not isinstance(value, str):
+        return fixed(value, int(kind.removesuffix("DP")))
+    text = ascii_line(value)
+    # These files are often opened as spreadsheets. A lone sign is a delimiter's definition, and no formula.
+    return spreadsheet_safe(text) if kind in TEXT_TYPES and len(text) > 1 else text

@@ -1,7 +1,7 @@
 """The findings as named columns, which the tables, the GeoPackage and the other formats pick from."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from probe.export.conventions import width_flag
 from probe.export.table import Values
 from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
+from probe.findings.review import Reviewed
 
 Table = dict[str, Values]
 
@@ -90,7 +91,7 @@ def plane_columns(findings: Findings) -> Table:
         "aperture_flag": [width_flag(findings, plane.aperture_mm) for plane in planes],
         "beta_line": ["" if math.isnan(plane.beta_deg) else "bottom" for plane in planes],
         "set": [findings.set_names.get(plane.id, "") for plane in planes],
-        **_review_columns(plane.review for plane in planes),
+        **_review_columns([plane.review for plane in planes]),
     }
 
 
@@ -102,7 +103,7 @@ def crack_columns(findings: Findings) -> Table:
         **fields(measures, "length_mm", "width_mm", "max_width_mm", "ends", "junctions"),
         "angle_to_axis_deg": np.array([measure.direction_deg for measure in measures]),
         "width_flag": [width_flag(findings, measure.width_mm) for measure in measures],
-        **_review_columns(crack.review for crack in cracks),
+        **_review_columns([crack.review for crack in cracks]),
     }
 
 
@@ -147,7 +148,6 @@ def path_columns(findings: Findings, depth_m: Array) -> dict[str, Array]:
     }
 
 
-def _review_columns(reviews: Iterable[Any]) -> Table:
-    listed = list(reviews)
+def _review_columns(reviews: Sequence[Reviewed[Any]]) -> Table:
     sources = {"type": "kind", "status": "status", "reviewer": "reviewer", "note": "note"}
-    return {name: [getattr(review, source) for review in listed] for name, source in sources.items()}
+    return {name: [getattr(review, source) for review in reviews] for name, source in sources.items()}

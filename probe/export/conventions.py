@@ -8,7 +8,7 @@ from anyascii import anyascii
 from probe.findings.findings import Findings
 
 RESOLVED_PX = 2
-WALL_EDGES = {
+WALL_EDGES: dict[str, tuple[str, ...]] = {
     "north": ("N", "E", "S", "W", "N"),
     "high-side": ("High", "Right", "Low", "Left", "High"),
     "unoriented": ("0°", "90°", "180°", "270°", "360°"),
@@ -50,8 +50,12 @@ def statements(findings: Findings) -> dict[str, str]:
     }
 
 
+def statement_lines(findings: Findings) -> list[str]:
+    return [one_line(f"{name.capitalize()}: {text}") for name, text in statements(findings).items()]
+
+
 def statement_line(findings: Findings) -> str:
-    return " ".join(f"{name.capitalize()}: {text}." for name, text in statements(findings).items())
+    return ". ".join(statement_lines(findings))
 
 
 def logged_on(findings: Findings) -> str:

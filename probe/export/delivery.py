@@ -53,7 +53,7 @@ class Delivery:
         return folder
 
     def hand_over(self) -> list[Path]:
-        moves = {}
+        moves: dict[Path, Path] = {}
         for name in self._formats:
             folder = self._staging / name
             staged = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}

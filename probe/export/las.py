@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.records import Array
 from probe.export.columns import bearings, path_columns, remarks
-from probe.export.conventions import ascii_line, labels, logged_on, statements, width_limit_mm
+from probe.export.conventions import ascii_line, labels, logged_on, statement_lines, width_limit_mm
 from probe.export.formats import Order
 from probe.findings.findings import Findings
 
@@ -90,7 +90,7 @@ def _curves(findings: Findings, depth_m: Array, step_m: float) -> dict[str, Arra
 
 
 def _within(depth_m: Array, intervals: list[tuple[float, float]]) -> Array:
-    edges = (np.reshape(intervals, (-1, 2)) + (-ROUNDING, ROUNDING)).ravel()
+    edges = (np.reshape(intervals, (-1, 2)) + np.array([-ROUNDING, ROUNDING])).ravel()
     return np.asarray(np.searchsorted(edges, depth_m) % 2 == 1)
 
 
@@ -139,6 +139,6 @@ def _add_header(log: lasio.LASFile, findings: Findings) -> None:
     for name, unit, value, description in parameters:
         if value is not None:
             log.params[name] = lasio.HeaderItem(name, unit, value, description)
-    lines = [f"{name.capitalize()}: {text}" for name, text in statements(findings).items()]
+    lines = statement_lines(findings)
     lines += [f"{remark.top_m:.2f} to {remark.bottom_m:.2f} m: {remark.words}" for remark in remarks(findings)]
     log.other = "\n".join(map(ascii_line, lines))

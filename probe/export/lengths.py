@@ -32,7 +32,7 @@ def span_name(findings: Findings, rows: range, level: int = 0) -> str:
 
 
 def to_pillow(bgr: Array) -> Image.Image:
-    return Image.frombuffer("RGB", (bgr.shape[1], bgr.shape[0]), bgr, "raw", "BGR", 0, 1)  # type: ignore[arg-type]
+    return Image.frombuffer("RGB", (bgr.shape[1], bgr.shape[0]), bgr, "raw", "BGR", 0, 1)
 
 
 def save_jpeg(target: Path | IO[bytes], bgr: Array, comment: str = "", quality: int = JPEG_QUALITY) -> None:

@@ -19,6 +19,7 @@ SMALLEST_SIZE = 0.7
 HATCH_PX = 48
 DEPTH_LABELS_M = (0.1, 0.5, 1.0, 5.0, 10.0, 50.0)
 DEPTH_LABELS_APART_PX = 120
+DEPTH_TICK_DEG = 30
 SUBPIXEL_BITS = 3
 
 
@@ -63,7 +64,7 @@ def _rulers(findings: Findings, pen: "_Pen") -> None:
     apart_m = DEPTH_LABELS_APART_PX * pen.size * pen.m_per_row
     step_m = next((step_m for step_m in DEPTH_LABELS_M if step_m >= apart_m), DEPTH_LABELS_M[-1])
     for step in range(math.ceil((pen.top_m + apart_m / 2) / step_m), math.ceil(pen.bottom_m / step_m)):
-        pen.lines([np.array([(step * step_m, 0), (step * step_m, 8)])], LABEL_BGR)
+        pen.lines([np.array([(step * step_m, 0), (step * step_m, DEPTH_TICK_DEG)])], LABEL_BGR)
         pen.label(f"{fixed(step * step_m, 1)} m", step * step_m, 0)
     reference = findings.georeference.reference
     names = ["unoriented"] if reference == "unoriented" else WALL_EDGES[reference]

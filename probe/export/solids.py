@@ -7,14 +7,14 @@ from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-SET_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+SET_COLOURS = {"J1": "#d55e00", "J2": "#0072b2", "J3": "#009e73", "J4": "#cc79a7", "J5": "#e69f00"}
 UNGROUPED_COLOUR = "#4a4f57"
 DISC_SIDES = 24
 
 
 def set_colour(name: str | None) -> str:
-    """By a set's name, such as J2."""
-    return SET_COLOURS[(int(name[1:]) - 1) % len(SET_COLOURS)] if name else UNGROUPED_COLOUR
+    """By a set's name, such as J2. The lightest sets, past the colours, look like planes in none."""
+    return SET_COLOURS.get(name or "", UNGROUPED_COLOUR)
 
 
 def plane_colour(findings: Findings, plane: PlanePick) -> str:

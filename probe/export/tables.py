@@ -19,7 +19,7 @@ CRACKS_AT_ONCE = 500
 def write(order: Order) -> None:
     findings, folder, options = order.findings, order.folder, order.options
     path = columns.path_columns(findings, columns.stations_m(findings, options.top_m, options.bottom_m))
-    tables = {
+    tables: dict[str, Table] = {
         "planes": columns.plane_columns(findings),
         "cracks": columns.crack_columns(findings),
         "sets": _sets(findings),
@@ -54,7 +54,7 @@ def _crack_points(findings: Findings) -> Iterator[Table]:
 def _sets(findings: Findings) -> Table:
     sets = findings.sets
     return {
-        "set": [findings.set_names[findings.breaks[joints.members[0]].id] for joints in sets],
+        "set": [f"J{number}" for number in range(1, len(sets) + 1)],
         "dip_deg": [joints.mean.dip_deg for joints in sets],
         "dip_direction_deg": columns.bearings([joints.mean.direction_deg for joints in sets]),
         "count": [len(joints.members) for joints in sets],

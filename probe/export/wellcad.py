@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from probe.export.columns import axial_opening_mm, bearings, wall_angles
-from probe.export.conventions import north_type, one_line, statements, width_flag
+from probe.export.conventions import north_type, one_line, statement_lines, width_flag
 from probe.export.formats import Order
 from probe.export.lengths import lengths, span_m, span_name, to_pillow
 from probe.export.table import Values, write_table
@@ -23,8 +23,11 @@ TYPE_CODES = {
     "bedding": 5,
     "induced": 6,
 }
-IMAGE_MM_PER_PX = 0.5  # a televiewer's finest; bitmaps at the wall's own pitch take 90 MB a metre
+# A televiewer's usual steps. At the wall's own pitch, bitmaps would take 90 MB a metre.
+SHORT_LOG_MM_PER_PX, LONG_LOG_MM_PER_PX = 0.5, 1.0
+LONG_LOG_M = 25
 MOST_RANGES = 2
+WHOLE_COVERAGE = 0.9  # small gaps in the tracing do not make a fracture partial
 
 
 def write(order: Order) -> None:
@@ -36,7 +39,7 @@ def write(order: Order) -> None:
         wall_angles(findings, [plane.deepest_deg for plane in planes]),
         [plane.apparent_dip_deg for plane in planes],
         [_visible_ranges(findings, plane) for plane in planes],
-        f"apparent; {findings.georeference.reference}",
+        f"apparent ({findings.georeference.reference})",
     )
     _write_structures(
         findings,
@@ -73,7 +76,7 @@ def _write_structures(
 def _visible_ranges(findings: Findings, plane: PlanePick) -> str:
     """Empty for a whole trace. Other readers take two ranges at most, so those are the longest."""
     arcs = sorted(plane.traced_deg, key=lambda arc: arc[0] - arc[1])[:MOST_RANGES]
-    if findings.georeference.reference == "unoriented" or any(math.isclose(end - start, 360) for start, end in arcs):
+    if findings.georeference.reference == "unoriented" or plane.coverage >= WHOLE_COVERAGE:
         return ""
     return "-".join(f"{start:.1f}-{end - 360 if end > 360 else end:.1f}" for start, end in sorted(arcs))
 
@@ -89,7 +92,7 @@ def _write_axial(findings: Findings, path: Path) -> None:
         "Length": ["m", *(pair.bottom_m - pair.top_m for _, pair, _ in wings)],
         "Opening": ["deg", *(math.degrees(pair.width_mm / radius_mm) for _, pair, _ in wings)],
         "Type": ["", *[TYPE_CODES["induced"]] * len(wings)],
-        "Notes": ["", *(_notes(findings, f"apparent; {reference}", f"axial pair {number}") for number, *_ in wings)],
+        "Notes": ["", *(_notes(findings, f"apparent ({reference})", f"axial pair {number}") for number, *_ in wings)],
     }
     write_table(path, table, {"Depth": 4, "Azimuth": 2, "Length": 4, "Opening": 2})
 
@@ -101,8 +104,9 @@ def _notes(findings: Findings, angles: str, *more: str) -> str:
 
 def _write_images(order: Order, folder: Path) -> None:
     findings = order.findings
-    level = findings.wall.level_for(IMAGE_MM_PER_PX)
-    about = [one_line(f"{name.capitalize()}: {text}") for name, text in statements(findings).items()]
+    long = findings.bottom_m - findings.top_m > LONG_LOG_M
+    level = findings.wall.level_for(LONG_LOG_MM_PER_PX if long else SHORT_LOG_MM_PER_PX)
+    about = statement_lines(findings)
     about += [f"Diameter: {findings.hole.diameter_mm:g} mm", "Each bitmap spans 360 degrees.", ""]
     about.append("file\ttop_m\tbottom_m")
     for rows in order.paced(lengths(findings, level)):

@@ -149,6 +149,11 @@ def round_up(value: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= value * (1 - 1e-9))
 
 
+def count_limit(most: float) -> int:
+    """An even number for the end of a scale of counts."""
+    return max(2, 2 * math.ceil(most / 2))
+
+
 def multiples(step: float, low: float, high: float) -> Array:
     return np.arange(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1) * step
 

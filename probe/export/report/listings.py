@@ -20,6 +20,7 @@ PATH_ROWS = 10
 
 def structures(findings: Findings) -> list[Block]:
     cracks = f"The wall has {counted(len(findings.cracks), 'traced crack')} in all; the csv export lists them."
+    cracks = cracks if findings.cracks else ""
     if not findings.planes:
         return [
             Note(f"No plane was found in the {findings.quality().seen_m:.2f} m of open rock that was seen. {cracks}")
@@ -27,10 +28,10 @@ def structures(findings: Findings) -> list[Block]:
     columns = [
         Column("No.", 7),
         Column("Depth\nm", 13),
-        Column("Dip\n°", 13),
-        Column("Dip dir.\n°", 15),
-        Column("Alpha\n°", 10),
-        Column("Beta\n°", 9),
+        Column("Dip\ndeg", 13),
+        Column("Dip dir.\ndeg", 15),
+        Column("Alpha\ndeg", 10),
+        Column("Beta\ndeg", 9),
         Column("Aperture\nmm", 14),
         Column("Traced\n%", 12),
         Column("Set", 7),
@@ -39,9 +40,10 @@ def structures(findings: Findings) -> list[Block]:
         Column("Note", 42, words=True),
     ]
     about = (
-        "Depth is where a plane cuts the hole's axis. Dip and dip direction are true, ± one standard deviation. Alpha is "
-        "the angle to the axis; beta, in an inclined hole, runs clockwise from the bottom line. Aperture is across the "
-        f"plane, and an upper bound, since drilling chips the edges; under {width_limit_mm(findings):g} mm it is not resolved. "
+        "Depth is where a plane cuts the hole's axis. Dip and dip direction are true, ± one standard deviation. "
+        "Alpha is the angle to the axis; beta, in an inclined hole, runs clockwise from the bottom line. "
+        "Aperture is across the plane, and an upper bound, since drilling chips the edges; "
+        f"under {width_limit_mm(findings):g} mm it is not resolved. "
     )
     return [Note(about + cracks), Listing(columns, [_structure(findings, plane) for plane in findings.planes])]
 
@@ -49,7 +51,7 @@ def structures(findings: Findings) -> list[Block]:
 def sets(findings: Findings) -> list[Block]:
     if not findings.sets:
         return [Note("No group of breaks is large enough to be called a set.")]
-    headings = ("Dip\n°", "Dip direction\n°", "Breaks", "Weighted", "Fisher K", "True spacing\nm")
+    headings = ("Dip\ndeg", "Dip direction\ndeg", "Breaks", "Weighted", "Fisher K", "True spacing\nm")
     rows = [
         [
             f"J{number}",
@@ -74,13 +76,14 @@ def stress(findings: Findings) -> list[Block]:
         found = findings.stress()
         said = (
             f"The greatest horizontal stress, SHmax, trends {whole_bearing(found.shmax_deg)}° from "
-            f"{findings.georeference.north} north, by {counted(found.pairs, 'pair')} of axial cracks over {found.length_m:.2f} m"
+            f"{findings.georeference.north} north, by {counted(found.pairs, 'pair')} of axial cracks "
+            f"over {found.length_m:.2f} m"
             + (f", with a scatter of {found.sd_deg:.0f}°" if found.pairs > 1 else "")
             + ". Images give its direction only, not its size."
         )
     except UnusableInputError as reason:
         said = str(reason)
-    headings = ("Top\nm", "Bottom\nm", "Strike\n°", "Width\nmm")
+    headings = ("Top\nm", "Bottom\nm", "Strike\ndeg", "Width\nmm")
     rows = [
         [
             f"A{number}",
@@ -96,12 +99,13 @@ def stress(findings: Findings) -> list[Block]:
 
 def path(findings: Findings) -> list[Block]:
     toe_m = findings.final_depth_m
-    depth_m = np.unique(np.round([0, *multiples(round_up(max(toe_m, 1) / PATH_ROWS), 0, toe_m), toe_m], 2))
+    step_m = round_up(max(toe_m, 1) / PATH_ROWS)
+    depth_m = np.r_[0, multiples(step_m, step_m, toe_m - step_m / 4), toe_m]
     stations = path_columns(findings, depth_m)
     shown = {
         "depth_m": ("Depth\nm", 2),
-        "inclination_deg": ("Tilt\n°", 1),
-        "azimuth_deg": ("Azimuth\n°", 1),
+        "inclination_deg": ("Tilt\ndeg", 1),
+        "azimuth_deg": ("Azimuth\ndeg", 1),
         "east_m": ("East\nm", 2),
         "north_m": ("North\nm", 2),
         "elevation_m": ("Level\nm", 2),
@@ -117,7 +121,7 @@ def intervals(findings: Findings) -> list[Block]:
     rows = [
         [
             *(fixed(depth_m, 2) for depth_m in (part.top_m, part.bottom_m, part.seen_m)),
-            str(part.count) if part.seen_m else "not seen",
+            str(part.count) if part.seen_m else "no rock seen",
             fixed(part.frequency_per_m, 1),
             fixed(part.weighted_frequency_per_m, 1),
             fixed(part.rqd_percent, 0),

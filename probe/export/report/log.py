@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,16 +14,19 @@ from probe.export.report import tracks
 from probe.export.report.figure import PAGE_WIDTH_MM, Figure, Style, decimals_of, multiples, round_up, solid
 from probe.export.report.tracks import Span, Track
 from probe.export.report.wall_tracks import CRACK, PAIR, wall_tracks
-from probe.export.solids import set_colour
+from probe.export.solids import SET_COLOURS, set_colour
 from probe.findings.findings import Findings
 
 SCALES = (1, 2, 5, 10, 20, 50, 100)
 MOST_SCALE = 200
 LONG_LOG_PAGES = 25  # past this, the next smaller scale is used
-HEAD_MM, BODY_MM, KEY_MM = 13.0, 200.0, 19.0
-OVERVIEW_BODY_MM, OVERVIEW_WALL_MM = 125.0, 40.0
+HEAD_MM, BODY_MM, KEY_MM = 13.0, 200.0, 18.0
+OVERRUN_MM = 5.0
+ROUNDING = 1e-6
+OVERVIEW_BODY_MM, OVERVIEW_WALL_MM = 140.0, 48.0
 DEPTH_MM, LABELS_MM, MOST_WALL_MM = 13.0, 25.0, 78.0
-TADPOLE_SHARE = 0.42  # of what the wall and labels leave; four curves share the rest
+TADPOLE_SHARE = 0.42  # of what the wall and labels leave; the curves share the rest
+CURVE_TRACKS = 4
 DEPTH_LABELS_APART_MM = 12
 HATCH_MM = 1.6
 WATER = "#1f78c8"
@@ -42,12 +46,14 @@ def choose_scale(findings: Findings, asked: int | None) -> int:
 
 
 def page_spans(findings: Findings, scale: int) -> list[Span]:
-    """Pages start at round depths."""
-    page_m = BODY_MM * scale / 1000
-    step_m = page_m / 10 if findings.bottom_m - findings.top_m < LONG_LOG_PAGES * page_m / 5 else page_m
-    first_m = math.floor(findings.top_m / step_m + 1e-6) * step_m
-    count = max(1, math.ceil((findings.bottom_m - first_m) / page_m - 1e-3))
-    return [Span(first_m + page * page_m, first_m + (page + 1) * page_m, BODY_MM) for page in range(count)]
+    """Pages are cut at round depths. The first and last run over a little, rather than leave a sliver."""
+    m_per_mm = scale / 1000
+    first_mm = math.floor(findings.top_m / m_per_mm / OVERRUN_MM + ROUNDING) * OVERRUN_MM
+    last_mm = math.ceil(findings.bottom_m / m_per_mm / OVERRUN_MM - ROUNDING) * OVERRUN_MM
+    last_mm = max(last_mm, first_mm + 2 * OVERRUN_MM)
+    cuts_mm = multiples(BODY_MM, first_mm + 2 * OVERRUN_MM, last_mm - 3 * OVERRUN_MM).tolist()
+    edges_mm = [first_mm, *(cuts_mm if last_mm - first_mm > BODY_MM + 3 * OVERRUN_MM else ()), last_mm]
+    return [Span(top * m_per_mm, bottom * m_per_mm, bottom - top) for top, bottom in pairwise(edges_mm)]
 
 
 class Log:
@@ -62,26 +68,28 @@ class Log:
 
     def overview(self) -> Figure:
         findings = self._findings
-        figure = Figure(PAGE_WIDTH_MM, HEAD_MM + OVERVIEW_BODY_MM + 1, "The whole log at a glance")
+        figure = Figure(PAGE_WIDTH_MM, HEAD_MM + OVERVIEW_BODY_MM + 5, "The whole log at a glance")
         walls = wall_tracks(findings, OVERVIEW_WALL_MM, plain=True, picked=False)
         self._draw(figure, self._with_curves(walls), Span(findings.top_m, findings.bottom_m, OVERVIEW_BODY_MM), "")
+        about = f"{figure.title}, fitted to the page. The pages that follow have it at true scale, with the key."
+        figure.text(0, figure.height - 1.5, about, anchor="start", colour=look.FAINT_INK)
         return figure
 
     def page(self, span: Span) -> Figure:
         title = f"Log from {span.top_m:.2f} to {span.bottom_m:.2f} m"
-        figure = Figure(PAGE_WIDTH_MM, HEAD_MM + BODY_MM + KEY_MM, title)
+        figure = Figure(PAGE_WIDTH_MM, HEAD_MM + span.height_mm + KEY_MM, title)
         self._draw(figure, self._page_tracks, span, f"1:{self._scale}")
-        self._draw_key(figure.window(0, HEAD_MM + BODY_MM + 3, PAGE_WIDTH_MM, KEY_MM - 3))
+        self._draw_key(figure.window(0, HEAD_MM + span.height_mm + 3, PAGE_WIDTH_MM, KEY_MM - 3))
         return figure
 
     def _with_curves(self, first: list[Track]) -> list[Track]:
         left_mm = PAGE_WIDTH_MM - DEPTH_MM - sum(track.width_mm for track in first)
-        curve_mm = left_mm * (1 - TADPOLE_SHARE) / 4
+        curve_mm = left_mm * (1 - TADPOLE_SHARE) / CURVE_TRACKS
         return [
             *first,
             tracks.tadpole_track(self._findings, left_mm * TADPOLE_SHARE),
-            tracks.frequency_track(self._rated, curve_mm),
-            tracks.rqd_track(self._rated, curve_mm),
+            tracks.frequency_track(self._rated, self._findings.seen, curve_mm),
+            tracks.rqd_track(self._rated, self._findings.seen, curve_mm),
             *tracks.direction_tracks(self._findings, curve_mm),
         ]
 
@@ -89,6 +97,7 @@ class Log:
         step_m = round_up(DEPTH_LABELS_APART_MM * span.m_per_mm)
         rules_y = span.y(multiples(step_m, span.top_m, span.bottom_m))
         depth = Track("Depth", "m", DEPTH_MM, lambda window, span: _draw_depths(window, span, step_m), ("", scale, ""))
+        tadpoles = drawn[-CURVE_TRACKS - 1]
         figure.box(0, 0, figure.width, HEAD_MM, solid(look.PANEL))
         edges_x = np.cumsum([0, *(track.width_mm for track in [depth, *drawn])]).tolist()
         for track, x in zip([depth, *drawn], edges_x, strict=False):
@@ -97,10 +106,13 @@ class Log:
             if track is not depth and track.scale:
                 window.down(track.scale_x, look.GRID)
                 window.across(rules_y, look.GRID)
-            track.draw(window, span)
+            if track is not tadpoles:
+                track.draw(window, span)
         body = figure.window(DEPTH_MM, HEAD_MM, figure.width - DEPTH_MM, span.height_mm)
-        tadpoles = len(drawn) - 5
-        self._draw_remarks(body, span, edges_x[tadpoles + 1] - DEPTH_MM, drawn[tadpoles].width_mm)
+        tadpoles_x = edges_x[-CURVE_TRACKS - 2] - DEPTH_MM
+        self._draw_remarks(body, span, tadpoles_x, tadpoles.width_mm)
+        # Last, so that no remark's words hide one.
+        tadpoles.draw(body.window(tadpoles_x, 0, tadpoles.width_mm, span.height_mm), span)
         bottom = HEAD_MM + span.height_mm
         figure.lines([np.array([(x, 0), (x, bottom)]) for x in edges_x[1:-1]], Style(look.FAINT_INK, 0.15))
         figure.across(HEAD_MM)
@@ -126,15 +138,15 @@ class Log:
 
     def _draw_key(self, key: Figure) -> None:
         findings = self._findings
-        names = [f"J{number}" for number in range(1, min(len(findings.sets), 6) + 1)]
+        names = list(SET_COLOURS)[: len(findings.sets)]
         direction_deg = 60 if findings.georeference.oriented else math.nan
         tadpoles = [(name, f"Set {name}", True) for name in names] + [
-            ("", "In no set", True),
+            ("", "Other break" if names else "Natural break", True),
             ("", "Not a natural break", False),
         ]
         for place, (name, words, filled) in enumerate(tadpoles):
-            tracks.draw_tadpole(key, 2 + 21 * place, 3, direction_deg, set_colour(name), filled)
-            key.text(6 + 21 * place, 3, words, anchor="start")
+            tracks.draw_tadpole(key, 2 + 24 * place, 3, direction_deg, set_colour(name), filled)
+            key.text(6 + 24 * place, 3, words, anchor="start")
         lines = {
             "Plane": Style(set_colour(""), 0.28, dash=(1.2, 0.8)),
             "Other crack": CRACK,
@@ -147,8 +159,11 @@ class Log:
             key.text(8.5 + 31 * place, 8, words, anchor="start")
         _hatch(key.window(1 + 31 * len(lines), 6.5, 6, 3))
         key.text(8.5 + 31 * len(lines), 8, "Not seen", anchor="start")
-        wall = f"The wall is at true scale both ways, 1:{self._scale} on A4 at 100 %, and runs clockwise looking down the hole."
-        key.text(0, 13, f"{wall} Tilt is from straight down.", anchor="start", colour=look.FAINT_INK)
+        about = (
+            f"The wall is at true scale both ways, 1:{self._scale} on A4 at 100 %, and runs clockwise looking down "
+            "the hole. Tilt is from straight down."
+        )
+        key.text(0, 13, about, anchor="start", colour=look.FAINT_INK)
 
 
 def _draw_head(head: Figure, track: Track) -> None:
@@ -184,5 +199,5 @@ def _draw_remark(body: Figure, remark: Remark, top: float, bottom: float) -> str
 
 def _hatch(window: Figure) -> None:
     starts = np.arange(-window.height, window.width, HATCH_MM)
-    window.lines([np.array([(x, window.height), (x + window.height, 0)]) for x in starts], Style(look.RULE, 0.12))
+    window.lines([np.array([(x, window.height), (x + window.height, 0)]) for x in starts], Style(look.FAINT_INK, 0.1))
     window.across([0, window.height], look.THIN)

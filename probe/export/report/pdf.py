@@ -30,12 +30,12 @@ from probe.export.report.pdf_fonts import BOLD, REGULAR, markup, register
 
 WIDTH_PT = PAGE_WIDTH_MM * mm
 MARGIN_PT = (A4[0] - WIDTH_PT) / 2
-HEAD_MM, FOOT_MM, EDGE_MM = 15, 9, 8
+HEAD_MM, FOOT_MM, EDGE_MM = 14, 9, 8
 GAP_PT = 3 * mm
 TEXT_PT, TABLE_PT = 7.5, 6.5
 NAME_MM = 36
 LEAST_UNDER_HEADING_MM = 25
-HOLE_LETTERS, JOB_LETTERS, FOOTER_LETTERS = 34, 60, 160
+HOLE_LETTERS, JOB_LETTERS, FOOTER_LETTERS = 32, 70, 160
 PAGE_COUNT_FORM = "pages"
 
 rl_config.useA85 = False  # encoding the pictures as text would take longer than all the rest
@@ -96,7 +96,7 @@ def _furnish(canvas: Canvas, document: Document) -> None:
     head.box(0, 0, head.width, head.height, look.solid(look.ACCENT))
     hole, job = _cut(document.hole, HOLE_LETTERS), _cut(document.job, JOB_LETTERS)
     head.text(4, 4, document.title, look.TEXT_MM, "start", look.PAPER)
-    head.text(4, 10, hole, 5, "start", look.PAPER, bold=True)
+    head.text(4, 9.5, hole, 5, "start", look.PAPER, bold=True)
     head.text(head.width - 4, 4, job, look.TEXT_MM, "end", look.PAPER)
     paint(canvas, head, MARGIN_PT, A4[1] - EDGE_MM * mm)
 

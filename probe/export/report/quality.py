@@ -1,6 +1,7 @@
 """The quality sheet: what the results rest on, and where they are missing."""
 
 from datetime import date
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from probe.export.columns import remarks
 from probe.export.conventions import fixed, software, statements, width_limit_mm
 from probe.export.report.document import Block, Column, Facts, Listing
 from probe.findings.findings import Findings
+from probe.findings.review import Reviewed
 from probe.findings.summary import counted
 
 NOT_CHECKED = "Not checked"
@@ -22,7 +24,7 @@ MEASURED_NOTES = {
 
 def quality_sheet(findings: Findings) -> list[Block]:
     where, said, notes = findings.georeference, statements(findings), findings.notes
-    models = ", ".join(f"{name} {digest}" for name, digest in notes.get("models", {}).items())
+    models = ", ".join(f"{name.capitalize()} {digest}" for name, digest in notes.get("models", {}).items())
     facts = [
         ("Depth datum", _datum(findings)),
         ("Depth return error", _misclosure(findings, where.depth_misclosure_m, "{:+.3f} m")),
@@ -37,21 +39,23 @@ def quality_sheet(findings: Findings) -> list[Block]:
         ("Lens calibration", _lens(findings)),
         (
             "Measured in the run",
-            "; ".join(text.format(notes[name]) for name, text in MEASURED_NOTES.items() if name in notes),
+            "; ".join(
+                text.format(round(notes[name], 3) + 0.0) for name, text in MEASURED_NOTES.items() if name in notes
+            ),
         ),
         ("Review", _review(findings)),
         (
             "Software",
             f"Processed with version {notes.get('software', 'unknown')}; reported with {software()} on {date.today()}",
         ),
-        ("Models (SHA-256)", f"By file: {models}" if models else ""),
+        ("Models (SHA-256)", models),
         *(("Stop", event.data.get("reason", "")) for event in findings.events if event.kind == "stop"),
         *(("End of run", event.data.get("reason", "")) for event in findings.events if event.kind == "closed"),
         *(("Warning", warning) for warning in findings.warnings),
     ]
     blocks: list[Block] = [Facts([[(name, text[0].upper() + text[1:]) for name, text in facts if text]])]
     rows = [
-        [fixed(remark.top_m, 2), fixed(remark.bottom_m, 2) if remark.bottom_m > remark.top_m else "", remark.words]
+        [fixed(remark.top_m, 3), fixed(remark.bottom_m, 3) if remark.bottom_m > remark.top_m else "", remark.words]
         for remark in remarks(findings)
     ]
     if rows:
@@ -89,7 +93,7 @@ def _heading_uncertainty(findings: Findings) -> str:
     sd_deg = findings.georeference.angle_sd_deg(np.linspace(findings.top_m, findings.bottom_m, 1000))
     if not np.isfinite(sd_deg).any():
         return ""
-    return f"{np.nanmin(sd_deg):.1f}° to {np.nanmax(sd_deg):.1f}° along the hole, as one standard deviation"
+    return f"At most {np.nanmax(sd_deg):.1f}° along the hole, as one standard deviation"
 
 
 def _coverage(findings: Findings) -> str:
@@ -115,11 +119,15 @@ def _lens(findings: Findings) -> str:
     if not lens.calibrated:
         return f"None: a field of view of {lens.fov_deg:g}° is assumed" if lens.fov_deg else "None"
     water = "with" if lens.water else "no"
-    return f"{lens.model}, focal length {lens.fx:.1f} px, centre ({lens.cx:.1f}, {lens.cy:.1f}); {water} calibration under water"
+    optics = f"focal length {lens.fx:.1f} px, centre ({lens.cx:.1f}, {lens.cy:.1f})"
+    return f"{lens.model}, {optics}; {water} calibration under water"
 
 
 def _review(findings: Findings) -> str:
-    picks = [*(plane.review for plane in findings.all_planes), *(crack.review for crack in findings.all_cracks)]
+    picks: list[Reviewed[Any]] = [
+        *(plane.review for plane in findings.all_planes),
+        *(crack.review for crack in findings.all_cracks),
+    ]
     statuses = [review.status for review in picks]
     if not picks:
         return "There are no picks to review"

@@ -8,9 +8,9 @@ import numpy as np
 from pipeline.cracks.sets import BLIND_ALPHA_DEG
 from pipeline.records import Array
 from probe.export.report import figure as look
-from probe.export.report.figure import PAGE_WIDTH_MM, Figure, Style, bearing_offsets, round_up, split_at_jumps
+from probe.export.report.figure import PAGE_WIDTH_MM, Figure, Style, bearing_offsets, count_limit, split_at_jumps
 from probe.export.report.tracks import BAR_COLOUR, CURVE
-from probe.export.solids import circle_about, plane_colour, set_colour
+from probe.export.solids import SET_COLOURS, circle_about, plane_colour
 from probe.findings.findings import Findings
 
 WIDTH_MM, HEIGHT_MM, RADIUS_MM = PAGE_WIDTH_MM / 2, 100.0, 37.0
@@ -22,6 +22,7 @@ DENSITY_CONCENTRATION = 60  # Fisher's K of the kernel: about 10° wide
 DENSEST_BGR = np.array([200, 178, 140])
 LEAST_FOR_DENSITY = 5
 MANY_POLES = 150
+NAME_OFFSET_MM = 7.0
 BLIND = Style(look.FAINT_INK, 0.2, dash=(0.4, 0.8))
 
 
@@ -50,12 +51,11 @@ def stereonet(findings: Findings) -> Figure:
         figure.circle(
             x, y, 0.5 if len(breaks) > MANY_POLES else 0.85, Style(look.PAPER, 0.1, plane_colour(findings, plane))
         )
-    for number, joints in enumerate(findings.sets, 1):
-        colour = set_colour(f"J{number}")
+    for (name, colour), joints in zip(SET_COLOURS.items(), findings.sets, strict=False):
         _draw_curve(figure, circle_about(joints.mean.pole, CIRCLE_POINTS), Style(colour, 0.3))
         x, y = project(joints.mean.pole)
         figure.circle(x, y, 1.6, Style(look.INK, 0.25))
-        figure.text(x + 3.2, y - 3.2, f"J{number}", look.TEXT_MM, colour=look.INK, bold=True)
+        figure.text(x + math.copysign(NAME_OFFSET_MM, CENTRE[0] - x), y, name, 3, colour=colour, bold=True)
     figure.caption(
         f"Lower hemisphere, equal area, {findings.georeference.north} north. Shading: weighted density.",
         "Square: the hole. Dots: the edge of its blind zone. Arcs: mean planes.",
@@ -67,7 +67,7 @@ def rose(findings: Findings) -> Figure:
     figure = Figure(WIDTH_MM, HEIGHT_MM, "Strike of natural breaks")
     breaks = [plane for plane in findings.breaks if not math.isnan(plane.dip_direction_deg)]
     raw, weighted = _counts([plane.orientation.strike_deg % 180 for plane in breaks], [p.weight for p in breaks], 180)
-    most = round_up(max(weighted.max(), 2))
+    most = count_limit(weighted.max())
     _draw_compass(figure, [0.5])
     for counts, style in ((weighted, CURVE), (raw, Style(look.PAPER, 0.1, BAR_COLOUR))):
         for petal, count in enumerate(np.tile(counts, 2)):
@@ -86,8 +86,9 @@ def dip_counts(findings: Findings) -> Figure:
     figure = Figure(PAGE_WIDTH_MM, 58, f"Natural breaks by {name}")
     raw, weighted = _counts([p.alpha_deg if by_alpha else p.dip_deg for p in breaks], [p.weight for p in breaks], 90)
     left, base, bar_mm, tallest_mm = 30, 46, 14, 34
+    mm_each = tallest_mm / weighted.max()
     for place, (count, weight) in enumerate(zip(raw, weighted, strict=True)):
-        x, height, outline = left + place * bar_mm, *(tallest_mm * np.array([count, weight]) / weighted.max())
+        x, height, outline = left + place * bar_mm, count * mm_each, weight * mm_each
         if count:
             figure.box(x, base - height, bar_mm, height, look.solid(BAR_COLOUR))
             figure.box(x, base - outline, bar_mm, outline, CURVE)

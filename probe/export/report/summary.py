@@ -1,6 +1,6 @@
 """The report's first page: the job sheet and the main results."""
 
-from probe.export.conventions import fixed, logged_on, statements
+from probe.export.conventions import ascii_line, fixed, logged_on
 from probe.export.report import figure as look
 from probe.export.report.document import Facts
 from probe.export.report.figure import PAGE_WIDTH_MM, Figure
@@ -18,13 +18,13 @@ def job_sheet(findings: Findings) -> Facts:
     hole, where = findings.hole, findings.georeference
     north = f"{where.north.capitalize()} north" if where.oriented else "Unoriented: no directions"
     job = [
-        ("Hole", hole.id),
+        ("Hole", hole.id if hole.id.isascii() else f"{hole.id}, or {ascii_line(hole.id)} in LAS and AGS4"),
         ("Client", hole.client),
         ("Project", hole.project),
         ("Logged by", hole.operator),
         ("Date (UTC)", logged_on(findings)),
         ("Collar", "E {:.2f}, N {:.2f}, level {:.2f}".format(*hole.collar) if hole.collar else ""),
-        ("Coordinates", statements(findings)["coordinates"]),
+        ("Coordinates", ", ".join(filter(None, (hole.crs or "Local", hole.height_datum)))),
     ]
     log = [
         ("Logged", f"{findings.top_m:.2f} to {findings.bottom_m:.2f} m"),

@@ -1,19 +1,19 @@
 """The log's tracks of picks and curves. Each draws one depth range into a window of the page."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pipeline.cracks.quality import RockQuality
+from pipeline.cracks.quality import Interval, RockQuality
 from pipeline.records import Array
 from probe.export.columns import path_columns
 from probe.export.conventions import fixed, width_text
 from probe.export.marking import orientation_text
 from probe.export.report import figure as look
-from probe.export.report.figure import Figure, Style, bearing_offsets, round_up, solid, split_at_jumps
+from probe.export.report.figure import Figure, Style, bearing_offsets, count_limit, solid, split_at_jumps
 from probe.export.solids import plane_colour
 from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
@@ -66,7 +66,7 @@ class Track:
 
 def draw_tadpole(window: Figure, x: float, y: float, direction_deg: float, colour: str, filled: bool = True) -> None:
     if not math.isnan(direction_deg):
-        window.line([(x, y), (x, y) + TAIL_MM * bearing_offsets(direction_deg)], Style(colour, 0.3))
+        window.line((x, y) + np.outer([0, TAIL_MM], bearing_offsets(direction_deg)), Style(colour, 0.3))
     window.circle(x, y, HEAD_MM, Style(colour, 0.25, colour if filled else look.PAPER))
 
 
@@ -75,13 +75,14 @@ def tadpole_track(findings: Findings, width_mm: float) -> Track:
     by_alpha = any(math.isnan(plane.dip_deg) for plane in findings.planes)
 
     def draw(window: Figure, span: Span) -> None:
+        reach_m = TAIL_MM * span.m_per_mm  # one that a page cuts is finished on the next
         for plane in findings.planes:
-            if span.meets(plane.depth_m, plane.depth_m):
+            if span.meets(plane.depth_m - reach_m, plane.depth_m + reach_m):
                 x = INSET_MM + (plane.alpha_deg if by_alpha else plane.dip_deg) / 90 * (width_mm - 2 * INSET_MM)
                 y, colour = float(span.y(plane.depth_m)), plane_colour(findings, plane)
                 draw_tadpole(window, x, y, plane.dip_direction_deg, colour, plane.natural_break)
 
-    unit = "°, tail to dip direction" if findings.georeference.oriented else "°, no direction"
+    unit = "deg; tail to dip direction" if findings.georeference.oriented else "deg; no direction"
     return Track("Alpha" if by_alpha else "True dip", unit, width_mm, draw, ("0", "30", "60", "90"), INSET_MM)
 
 
@@ -99,25 +100,24 @@ def label_track(findings: Findings, width_mm: float) -> Track:
     return Track("Structures", "no., dip/dir., mm", width_mm, draw)
 
 
-def frequency_track(rated: list[RockQuality], width_mm: float) -> Track:
-    most = round_up(max([2.0, *(part.weighted_frequency_per_m for part in rated if part.seen_m)]))
+def frequency_track(rated: list[RockQuality], seen: list[Interval], width_mm: float) -> Track:
+    most = count_limit(max((part.weighted_frequency_per_m for part in rated if part.seen_m), default=0))
 
     def draw(window: Figure, span: Span) -> None:
-        for part in rated:
-            if part.seen_m and span.meets(part.top_m, part.bottom_m):
-                _bar(window, span, part, part.frequency_per_m / most, BAR_COLOUR, fixed(part.frequency_per_m, 1))
-                x = part.weighted_frequency_per_m / most * width_mm
-                window.line([(x, span.y(part.top_m)), (x, span.y(part.bottom_m))], CURVE)
+        for part, stretches in _rated_stretches(rated, seen, span):
+            x = part.weighted_frequency_per_m / most * width_mm
+            window.lines([np.array([(x, top), (x, bottom)]) for top, bottom in stretches], CURVE)
+            label = fixed(part.frequency_per_m, 1)
+            _bar(window, stretches, part.frequency_per_m / most, BAR_COLOUR, label, label_right=x < width_mm / 2)
 
     return Track("Breaks", "per m", width_mm, draw, ("0", "", f"{most:g}"))
 
 
-def rqd_track(rated: list[RockQuality], width_mm: float) -> Track:
+def rqd_track(rated: list[RockQuality], seen: list[Interval], width_mm: float) -> Track:
     def draw(window: Figure, span: Span) -> None:
-        for part in rated:
-            if part.seen_m and span.meets(part.top_m, part.bottom_m):
-                colour = RQD_COLOURS[np.searchsorted(RQD_CLASSES, part.rqd_percent, "right")]
-                _bar(window, span, part, part.rqd_percent / 100, colour, fixed(part.rqd_percent, 0))
+        for part, stretches in _rated_stretches(rated, seen, span):
+            colour = RQD_COLOURS[np.searchsorted(RQD_CLASSES, round(part.rqd_percent), "right")]
+            _bar(window, stretches, part.rqd_percent / 100, colour, fixed(part.rqd_percent, 0))
 
     return Track("RQD", "image, %", width_mm, draw, ("0", "", "100"))
 
@@ -142,15 +142,31 @@ def _curve_track(findings: Findings, title: str, column: str, limits: tuple[int,
         if np.isnan(values).all():
             window.text(width_mm / 2, float(span.y(depth_m).mean()), "none", colour=look.FAINT_INK)
 
-    return Track(title, "°", width_mm, draw, (str(limits[0]), "", str(limits[1])))
+    return Track(title, "deg", width_mm, draw, (str(limits[0]), "", str(limits[1])))
 
 
-def _bar(window: Figure, span: Span, part: RockQuality, share: float, colour: str, label: str) -> None:
-    top, bottom = np.clip(span.y([part.top_m, part.bottom_m]), 0, span.height_mm).tolist()
-    window.box(0, top, share * window.width, bottom - top, solid(colour))
+def _rated_stretches(
+    rated: list[RockQuality], seen: list[Interval], span: Span
+) -> Iterator[tuple[RockQuality, list[list[float]]]]:
+    """Each interval in the window, with the top and bottom on the paper of each stretch that was seen in it."""
+    seen_y = np.clip(span.y(np.reshape(seen, (-1, 2))), 0, span.height_mm)
+    for part in rated:
+        if part.seen_m and span.meets(part.top_m, part.bottom_m):
+            clipped = np.clip(seen_y, *span.y([part.top_m, part.bottom_m]))
+            if stretches := clipped[clipped[:, 1] > clipped[:, 0]].tolist():
+                yield part, stretches
+
+
+def _bar(
+    window: Figure, stretches: list[list[float]], share: float, colour: str, label: str, label_right: bool = False
+) -> None:
+    for top, bottom in stretches:
+        window.box(0, top, share * window.width, bottom - top, solid(colour))
+    top, bottom = max(stretches, key=lambda ends: ends[1] - ends[0])
     if bottom - top > LABEL_MM:
-        window.line([(0, bottom), (window.width, bottom)], look.THIN)
-        window.text(0.8, (top + bottom) / 2, label, anchor="start")
+        window.across(stretches[-1][1], look.THIN)
+        x = window.width - 0.8 if label_right else 0.8
+        window.text(x, (top + bottom) / 2, label, anchor="end" if label_right else "start")
 
 
 def _widest(planes: list[PlanePick], room: int) -> list[PlanePick]:

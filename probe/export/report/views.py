@@ -17,7 +17,8 @@ from probe.findings.findings import Findings
 HEIGHT_MM, MARGIN_MM = 120.0, 12.0
 SPACE_MM, CORE_MM, PLAN_MM = 80.0, 54.0, 52.0
 ABOVE_DEG = 20.0
-DISC_SHARE, LEAST_BOX_SHARE = 0.07, 0.14  # of the logged length
+DISC_SHARE, LEAST_DISC_SHARE, LEAST_BOX_SHARE = 0.07, 0.015, 0.14  # of the logged length
+FEW_PLANES = 15  # more are drawn smaller
 AXIS = Style(look.INK, 0.6)
 CORE_DIAMETER_MM = 21.0
 CORE_DIAMETERS = 4.0  # its length
@@ -43,16 +44,17 @@ def space_view(findings: Findings) -> Figure:
     figure.lines([camera.paper(edge) for edge in edges], Style(look.RULE, 0.12))
     figure.line(camera.paper(np.column_stack([axis_m[:, :2], np.full(len(axis_m), low[2])])), Style(look.RULE, 0.4))
     figure.line(camera.paper(axis_m), AXIS)
+    disc_m = length_m * max(
+        DISC_SHARE * math.sqrt(FEW_PLANES / max(len(findings.planes), FEW_PLANES)), LEAST_DISC_SHARE
+    )
     for plane in reversed(findings.planes):
         colour = plane_colour(findings, plane)
         if where.oriented:
-            figure.polygon(
-                camera.paper(disc_rim_m(findings, plane, DISC_SHARE * length_m)), Style(colour, 0.15, colour, 0.3)
-            )
+            figure.polygon(camera.paper(disc_rim_m(findings, plane, disc_m)), Style(colour, 0.15, colour, 0.3))
         else:
             x, y = camera.paper(where.path.position(plane.depth_m))
             figure.circle(x, y, 0.8, Style(look.PAPER, 0.1, colour))
-    step_m = round_up(length_m / 6)
+    step_m = round_up(length_m / 8)
     for depth_m in multiples(step_m, findings.top_m, findings.bottom_m).tolist():
         x, y = camera.paper(where.path.position(depth_m))
         reach = DISC_SHARE * length_m * camera.mm_per_m + 2
@@ -60,9 +62,10 @@ def space_view(findings: Findings) -> Figure:
         figure.text(x + reach + 0.6, y, f"{fixed(depth_m, decimals_of(step_m))} m", anchor="start")
     if where.oriented:
         camera.draw_north(9, HEIGHT_MM - MARGIN_MM - 4)
-        figure.caption("Discs show orientation and set, not extent.")
-    else:
-        figure.caption("Dots are planes; their directions are unknown.")
+    about = (
+        "Discs show orientation and set, not extent." if where.oriented else "Dots are planes, of unknown direction."
+    )
+    figure.caption(about if findings.planes else "No plane was found.")
     return figure
 
 

@@ -17,11 +17,13 @@ from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
 
 CRACK, PAIR = Style("#b5179e", 0.2), Style("#ffd500", 0.3, dash=(1.2, 0.8))
+BROKEN = (1.6, 2.2)
 TRACE_STEP_DEG = 6
 ON_PLANE_WITHIN_M = 0.003
 PRINTED_WITHIN_MM = 0.06  # a crack's finer turns would not show
-UNSEEN_GREY = 150
+UNSEEN_GREY = 170
 WORDS_FIT_MM = 45
+SHORT_EDGES = {"High": "Hi", "Right": "R", "Low": "Lo", "Left": "L"}
 
 
 def wall_tracks(findings: Findings, width_mm: float, *, plain: bool, picked: bool) -> list[Track]:
@@ -29,7 +31,7 @@ def wall_tracks(findings: Findings, width_mm: float, *, plain: bool, picked: boo
     reference = findings.georeference.reference
     edges = WALL_EDGES[reference]
     if width_mm < WORDS_FIT_MM:
-        edges = tuple(edge[0] if edge.isalpha() else edge.rstrip("°") for edge in edges)
+        edges = tuple(SHORT_EDGES.get(edge, edge.rstrip("°")) for edge in edges)
     unit = {"north": f"from {findings.georeference.north} north", "high-side": "from the high side"}.get(
         reference, reference
     )
@@ -94,8 +96,8 @@ def _draw_picks(findings: Findings, window: Figure, span: Span, over_rock: bool)
         traced = [on_paper(copy) for arc in plane.traced_deg for copy in around_seam(_trace(plane, *arc))]
         if over_rock:
             # A line on the fracture would hide it, so this one is broken, and edged to show on dark rock.
-            window.lines(whole, Style(PAPER, 0.45, dash=(1.2, 1.6)))
-            window.lines(whole, Style(colour, 0.28, dash=(1.2, 1.6)))
+            window.lines(whole, Style(PAPER, 0.65, dash=BROKEN))
+            window.lines(whole, Style(colour, 0.32, dash=BROKEN))
         else:
             window.lines(whole, Style(colour, 0.15, dash=(0.6, 0.6)))
             window.lines(traced, Style(colour, 0.3))
