@@ -7,6 +7,7 @@ from pathlib import Path
 from models.runner import MODELS
 from pipeline.cracks.classifier import Classifier
 from pipeline.records import TrackPoint, WallStrip
+from pipeline.wall.preview import ProvisionalStrip
 from probe.processing.fractures import find_fractures
 from probe.processing.patches import PatchStage
 from probe.processing.wall import WallBuilder
@@ -33,7 +34,8 @@ def process(run: Run, *, follow: bool = False, progress: Progress = lambda _: No
         for item in builder:
             if isinstance(item, WallStrip):
                 writer.add_strip(item)
-                patches.add(item)
+                if not isinstance(item, ProvisionalStrip):
+                    patches.add(item)
             else:
                 track.append(item)
             if isinstance(item, WallStrip) or item.time_s - track[0].time_s >= TRACK_BATCH_S:
@@ -49,7 +51,7 @@ def process(run: Run, *, follow: bool = False, progress: Progress = lambda _: No
 
 def _report(writer: ResultsWriter, builder: WallBuilder, track: list[TrackPoint]) -> None:
     writer.add_track(track)
-    writer.add_notes(builder.notes | ({"time_s": track[-1].time_s} if track else {}))
+    writer.add_notes(({"time_s": track[-1].time_s} if track else {}) | builder.notes)
 
 
 def _model_ids(classifier: Path | None) -> dict[str, str]:
