@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 
+from probe.cli.batch import progress_bar
 from probe.config.rig import load_config
 from probe.control.survey import log_run
 from probe.errors import InputError
@@ -53,6 +54,10 @@ def _next_free() -> Path:
 
 
 def _hand_over(surveyed: Run) -> None:
-    written = export(surveyed, ["csv", "image"], surveyed.path / "export")
+    folder = surveyed.path / "export"
+    with progress_bar("Exporting") as progress:
+        written = export(surveyed, ["csv", "image", "report"], folder, progress=progress)
     print(summary(surveyed))
+    print(f"Tables:    {folder / 'patches.csv'}, cracks.csv, planes.csv")
     print(f"Picture:   {next(path for path in written if 'marked' in path.name)}")
+    print(f"Report:    {folder / 'report.pdf'}, report.html")
