@@ -47,7 +47,10 @@ class CrossCheck:
 
     def update(self) -> Mismatch | None:
         counter, motor = self._counter.latest, self._motor.latest
-        if counter is None or motor is None or (time_s := min(counter.time_s, motor.time_s)) <= self._checked_s:
+        if counter is None or motor is None:
+            return None
+        time_s = min(counter.time_s - counter.spread_s, motor.time_s - motor.spread_s)
+        if time_s <= self._checked_s:
             return None
         self._checked_s = time_s
         forgiven_mm = self._allowed_share * self._advance(self._counter.at(time_s), self._motor.at(time_s))

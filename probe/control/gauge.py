@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from drivers.clock import Clock
 from drivers.counter import Counter, CounterReading
 from drivers.errors import CounterJumpError, LinkError
 from probe.control.history import History
@@ -24,8 +25,9 @@ class SavedZero(BaseModel):
 class DepthGauge:
     """`travel` never jumps, whatever happens to the zero, so that it can be compared with the motor's."""
 
-    def __init__(self, counter: Counter, state_dir: Path) -> None:
+    def __init__(self, counter: Counter, state_dir: Path, clock: Clock) -> None:
         self.counter = counter
+        self._clock = clock
         self.travel = History()
         self.doubt = "Zero the probe at the casing top."  # why depth is unknown, while it is
         self._path = state_dir / ZERO_NAME
@@ -56,7 +58,7 @@ class DepthGauge:
             self._connected = False
             raise
         self._connected, self._reading = True, reading
-        self.travel.add(reading.time_s, reading.travel_mm)
+        self.travel.add(reading.time_s, reading.travel_mm, self._clock.now() - reading.time_s)
         return reading
 
     def tie(self, raw_m: float) -> None:

@@ -11,14 +11,15 @@ MAX_EXTRAPOLATION_S = 0.1
 class Sample(NamedTuple):
     time_s: float
     value: float
+    spread_s: float = 0.0  # it was taken at most this long before or after
 
 
 class History:
     def __init__(self) -> None:
         self._samples: tuple[Sample, ...] = ()  # replaced whole, so that readers need no lock
 
-    def add(self, time_s: float, value: float) -> None:
-        self._samples = (*self._samples[1 - KEPT_SAMPLES :], Sample(time_s, value))
+    def add(self, time_s: float, value: float, spread_s: float = 0.0) -> None:
+        self._samples = (*self._samples[1 - KEPT_SAMPLES :], Sample(time_s, value, spread_s))
 
     @property
     def latest(self) -> Sample | None:
@@ -33,13 +34,15 @@ class History:
         return before.value + (after.value - before.value) * elapsed_s / (after.time_s - before.time_s)
 
     def bounds(self, time_s: float) -> tuple[float, float]:
-        """The least and most that it can have been, by the samples on either side."""
-        before, after = self._neighbours(time_s)
-        if time_s < before.time_s:
-            return -math.inf, math.inf
-        if time_s >= after.time_s:
-            before = after
-        return min(before.value, after.value), max(before.value, after.value)
+        """The least and most that it can have been, from the last sample surely before to the first surely after."""
+        values: list[float] = []
+        for sample in reversed(self._samples):
+            if sample.time_s - sample.spread_s >= time_s:
+                values.clear()
+            values.append(sample.value)
+            if sample.time_s + sample.spread_s <= time_s:
+                return min(values), max(values)
+        return -math.inf, math.inf
 
     def since(self, time_s: float) -> list[Sample]:
         return [sample for sample in self._samples if sample.time_s > time_s]

@@ -115,8 +115,10 @@ class Feed(Motion):
         self._offsets_mm.append(raw_m * 1000 - mover.odometer.at(reading.time_s))
         offset_mm = statistics.median(self._offsets_mm) if status.moving else self._offsets_mm[-1]
         remaining_mm = course.direction * (course.to_m * 1000 - offset_mm - mover.odometer.at(status.time_s))
-        if remaining_mm <= 0 or (remaining_mm <= arrived_mm + mover.lift.spec.resolution_mm and not status.moving):
-            return Ending.ARRIVED
+        if remaining_mm <= arrived_mm + mover.lift.spec.resolution_mm:
+            counted = abs(mover.odometer.at(status.time_s) - mover.odometer.at(reading.time_s)) < ARRIVED_MM
+            overshot = remaining_mm < -arrived_mm
+            return Ending.ARRIVED if (overshot if status.moving else counted) else None
         end_mm = travel_end_mm(mover, self._stroke_mm, course.direction)
         room_mm = course.direction * (end_mm - status.position_mm)
         goal_mm = status.position_mm + course.direction * max(min(remaining_mm, room_mm), 0.0)

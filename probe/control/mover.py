@@ -126,5 +126,5 @@ class Mover:
             self._probe_travel_mm += moved_mm
         self._counted_mm, self.status = status.position_mm, status
         self.heard_s = self._clock.now()
-        self.odometer.add(status.time_s, self._probe_travel_mm)
+        self.odometer.add(status.time_s, self._probe_travel_mm, self.heard_s - status.time_s)
         return status

@@ -61,7 +61,7 @@ class Rig:
         self.camera = Camera(config.camera.spec, clock)
         self.mover = Mover(Lift(self._buses, config.lift.spec), clock, may_move) if config.lift else None
         self.odometer = self.mover.odometer if self.mover else History()
-        self.gauge = DepthGauge(Counter(self._buses, config.counter.spec), settings.state_dir)
+        self.gauge = DepthGauge(Counter(self._buses, config.counter.spec), settings.state_dir, clock)
         self.spin = Spin()
         self.witness = Witness(settings.slack_mm)
         self.crosscheck = CrossCheck(self.gauge.travel, self.odometer, settings.mismatch_mm, settings.mismatch_percent)
@@ -164,7 +164,7 @@ class Rig:
         if self._counter_offset is None or self._counter_offset.time_s != counted.time_s:
             self._counter_offset = Sample(counted.time_s, counted.value - self.odometer.at(counted.time_s))
             logbook.note("counter-silent", self.gauge.raw_m())
-        for time_s, motor_mm in self.odometer.since(counted.time_s):
+        for time_s, motor_mm, _ in self.odometer.since(counted.time_s):
             if (raw_m := self.gauge.raw_m(motor_mm + self._counter_offset.value)) is not None:
                 logbook.take_depth(time_s, raw_m, motor_mm)
 

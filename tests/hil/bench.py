@@ -23,6 +23,8 @@ POLL_S = 0.03
 DEPTH_TOLERANCE_M = 0.002
 # Scenarios are a few centimetres long, and most are not about the processor.
 QUICK = {"rest_s": 0, "approach_m": 0, "live_processing": False}
+# The rig shares the cores with other tests, so only the scenarios about silence keep the usual limit for it.
+PATIENT, USUAL = {"silence_s": 5}, {"silence_s": 1}
 
 
 def wait_for(condition, patience_s=PATIENCE_S):
@@ -40,7 +42,7 @@ class Bench(ExitStack):
         self.run_path = folder / "run"
         self.config_path = folder / "bench.toml"
         settings = load_config(rig.config_path).model_dump(mode="json", exclude_none=True)
-        settings["control"] |= QUICK | (control or {})
+        settings["control"] |= QUICK | PATIENT | (control or {})
         self.config_path.write_text(tomlkit.dumps(settings))
         self.config = load_config(self.config_path)
         self.client = Client(self.config.control.state_dir)
@@ -120,12 +122,12 @@ class Bench(ExitStack):
     def change_rod(self, rod_m):
         """Wait for the end of the stroke, and do as the crew does."""
         status = self.settle()
-        assert (status["rod_stage"], status["latch"]) == ("due", None)
+        assert (status["rod_stage"], status["latch"]) == ("due", None), status["message"]
         self.rig.clamp()
         self.client.rod_change(PILOT, "begin")
         self.client.rod_change(PILOT, "return")
         status = self.settle()
-        assert (status["rod_stage"], status["latch"]) == ("returned", None)
+        assert (status["rod_stage"], status["latch"]) == ("returned", None), status["message"]
         self.rig.unclamp()
         self.client.rod_change(PILOT, "finish", rod_m)
         return self.client.resume(PILOT)

@@ -4,7 +4,7 @@ import pytest
 
 from probe.control.latch import read_latch
 from probe.control.protocol import RefusedError
-from tests.hil.bench import PILOT, wait_for
+from tests.hil.bench import PILOT, USUAL, wait_for
 
 soak = pytest.mark.soak
 
@@ -41,7 +41,8 @@ def recover(bench, fault):
         pytest.param("camera-unplugged", "camera", marks=soak),
     ],
 )
-def test_a_fault_latches_a_stop_and_the_run_goes_on_after_a_reset(bench, fault, reason):
+def test_a_fault_latches_a_stop_and_the_run_goes_on_after_a_reset(make_bench, fault, reason):
+    bench = make_bench(USUAL if fault.endswith(("silent", "unplugged", "frozen")) else None).start_controller()
     bench.descend()
     bench.rig.inject(fault)
     assert reason in bench.stopped()
@@ -57,7 +58,7 @@ def test_a_fault_latches_a_stop_and_the_run_goes_on_after_a_reset(bench, fault, 
 
 
 def test_the_motor_gives_the_depth_while_the_counter_is_silent(make_bench):
-    bench = make_bench(simulated=True).start_controller()
+    bench = make_bench(USUAL, simulated=True).start_controller()
     bench.descend()
     bench.rig.inject("counter-silent")
     assert "counter" in bench.stopped()
@@ -118,7 +119,8 @@ SINGLY = [[fault] for faults in ALL_AT_ONCE for fault in faults] + [["camera-cor
 @pytest.mark.parametrize(
     "faults", [ALL_AT_ONCE[0], *(pytest.param(f, marks=soak) for f in ALL_AT_ONCE[1:] + SINGLY)], ids="+".join
 )
-def test_a_noisy_line_gives_a_right_depth_or_a_stop(bench, faults):
+def test_a_noisy_line_gives_a_right_depth_or_a_stop(make_bench, faults):
+    bench = make_bench(USUAL).start_controller()
     bench.descend(0.1)
     for fault in faults:
         bench.rig.inject(fault)

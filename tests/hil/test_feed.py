@@ -7,7 +7,7 @@ import pytest
 
 from probe.control.protocol import JOG_HOLD_S, RefusedError
 from probe.sim.rig.options import DriveOptions
-from tests.hil.bench import PILOT
+from tests.hil.bench import PILOT, USUAL
 
 
 def speeds_mm_s(bench, top_m, bottom_m, step_m=0.02):
@@ -62,7 +62,7 @@ def test_it_creeps_to_the_bottom(make_bench):
 
 @pytest.mark.soak
 def test_a_drive_that_is_slow_to_answer_causes_no_stop(make_bench):
-    bench = make_bench(reply_delay_s=0.05).start_controller()
+    bench = make_bench(USUAL, reply_delay_s=0.05).start_controller()
     bench.descend(0.06)
     bench.arrive(0.06)
 

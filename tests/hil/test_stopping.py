@@ -14,7 +14,7 @@ from probe.control.holder import find_holder
 from probe.control.latch import read_latch
 from probe.control.protocol import RefusedError
 from probe.errors import ProbeError
-from tests.hil.bench import PILOT, wait_for
+from tests.hil.bench import PILOT, USUAL, wait_for
 
 MAX_RUN_ON_MM = 50
 
@@ -43,7 +43,7 @@ def test_a_frozen_controller_leaves_the_lift_at_rest_and_latches_when_thawed(mak
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{name}")
         systemd.settimeout(20)
-        bench = make_bench().spawn_controller(env=os.environ | {"NOTIFY_SOCKET": f"@{name}"})
+        bench = make_bench(USUAL).spawn_controller(env=os.environ | {"NOTIFY_SOCKET": f"@{name}"})
         assert {systemd.recv(64), systemd.recv(64)} == {b"READY=1", b"WATCHDOG=1"}
     frozen_at_m = bench.descend()["depth_m"]["value"]
     bench.process.send_signal(signal.SIGSTOP)
@@ -81,7 +81,8 @@ def test_probe_stop_says_so_when_it_cannot_confirm_rest(make_bench):
 
 
 @pytest.mark.soak
-def test_a_sound_controller_is_not_ended_for_a_cut_cable(bench):
+def test_a_sound_controller_is_not_ended_for_a_cut_cable(make_bench):
+    bench = make_bench(USUAL).start_controller()
     bench.descend()
     bench.rig.inject("lift-silent")
     with pytest.raises(ProbeError, match="NOT confirmed"):

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from probe.store.run import JOB_FILE
-from tests.hil.bench import PILOT, wait_for
+from tests.hil.bench import PILOT, USUAL, wait_for
 
 DESCENT_M = 0.06  # more than one move
 MAX_LOST_S = 1.0
+MAX_EXCHANGES_UNCOUNTED = 2  # between reading the count and placing the cut
 
 
 def descend_with_cut(bench, device, exchange, reply_only):
@@ -28,11 +29,11 @@ def descend_with_cut(bench, device, exchange, reply_only):
     assert travel_m < DESCENT_M + 0.002 and (status["latch"] or travel_m > DESCENT_M - 0.002)
 
     if exchange is not None:  # a quick descent may be over before its cut comes
-        bench.wait(lambda status: not status["devices"][device]["ok"])
+        wait_for(lambda: bench.rig.exchanges(device) > before + exchange + MAX_EXCHANGES_UNCOUNTED)
     bench.rig.clear(f"{device}-silent")
-    status = bench.wait_until_healthy()
+    bench.wait(lambda status: status["at_rest"] and status["devices"][device]["age_s"] < 0.1)
+    bench.wait(lambda status: abs(status["depth_m"]["value"] - travel_m) < 0.002, 5)
     assert bench.rig.state().depth_m - start_m == pytest.approx(travel_m, abs=0.0005)
-    assert status["depth_m"]["value"] == pytest.approx(travel_m, abs=0.002)
     bench.client.close_run()
     bench.assert_run_is_readable()
     bench.client.reset()
@@ -40,13 +41,13 @@ def descend_with_cut(bench, device, exchange, reply_only):
 
 
 def test_a_link_cut_as_a_move_starts(make_bench):
-    descend_with_cut(make_bench(simulated=True).start_controller(), "lift", 10, reply_only=True)
+    descend_with_cut(make_bench(USUAL, simulated=True).start_controller(), "lift", 10, reply_only=True)
 
 
 @pytest.mark.soak
 @pytest.mark.parametrize(("device", "reply_only"), [("lift", False), ("lift", True), ("counter", False)])
 def test_the_link_is_cut_at_each_exchange(make_bench, device, reply_only):
-    bench = make_bench(simulated=True).start_controller()
+    bench = make_bench(USUAL, simulated=True).start_controller()
     exchanges = max(descend_with_cut(bench, device, None, reply_only) for _ in range(3))  # fewer on a busy machine
     assert exchanges > 15
     for exchange in range(exchanges):
