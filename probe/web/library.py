@@ -7,6 +7,7 @@ from pathlib import Path
 
 from probe.errors import ProbeError
 from probe.store.run import JOB_FILE, Run
+from probe.web.snapshots import read_run
 
 MAX_STEM_CHARS = 40
 
@@ -33,7 +34,7 @@ class Library:
         folder = self.folders().get(name)
         if folder is None:
             raise NotFoundError("There is no such run. Choose one from the list.")
-        return Run.open(folder)
+        return read_run(folder)
 
 
 def unused_folder(parent: Path, stem: str) -> Path:

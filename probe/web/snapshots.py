@@ -11,9 +11,14 @@ from probe.store.edits import EDITS_FILE
 from probe.store.results import CURRENT_FILE, Results
 from probe.store.run import JOB_FILE, Run
 
-KEPT_SNAPSHOTS = 4
+KEPT_SHEETS, KEPT_SNAPSHOTS = 256, 4
 LIVE_FRESH_S = 2
 _one_at_a_time = threading.Lock()  # so that many pages asking at once share the work
+
+
+def read_run(path: Path) -> Run:
+    """Parsing a job sheet would otherwise cost as much as cutting a tile."""
+    return _opened(path, _stamps(path / JOB_FILE))
 
 
 def wall_version(run: Run) -> str:
@@ -38,9 +43,14 @@ def _findings(run: Run, edits: tuple[object, ...]) -> Findings:
         return _snapshot(run.path, (wall_version(run), edits, moment))
 
 
+@lru_cache(KEPT_SHEETS)
+def _opened(path: Path, _: tuple[object, ...]) -> Run:
+    return Run.open(path)
+
+
 @lru_cache(KEPT_SNAPSHOTS)
 def _snapshot(path: Path, _: tuple[object, ...]) -> Findings:
-    return Findings(Run.open(path))
+    return Findings(read_run(path))
 
 
 def _stamps(*paths: Path) -> tuple[object, ...]:

@@ -79,7 +79,7 @@ class Supervisor:
         if status == EXIT_BAD_INPUT:
             relay.join(WATCHDOG_PERIOD_S)
             self.problem = "".join(last_line).removeprefix("probe: ").strip()
-        elif not self._closing.is_set():
+        elif status and not self._closing.is_set():  # with status 0 it was told to end, and has stopped the lift
             self.problem = "The controller ended, and is being started again."
             self._halt_after_crash()
 

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import secrets
 import shutil
+import signal
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -99,6 +100,7 @@ class Tasks:
 
 
 def _work(work: Work, folder: Path, answering: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the server ends this process
     if hasattr(os, "nice"):
         os.nice(NICENESS)
     try:

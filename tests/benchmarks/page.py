@@ -11,21 +11,41 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from probe.sim.rig.options import RigOptions
 from probe.sim.rig.rig import SimRig
-from probe.web.pictures import TILE_ROWS
 from tests.browser import Screen, chromium
 from tests.field_service import PATIENT, Service
+from tests.hil.bench import wait_for
 from tests.long_run import long_run
 
 LIVE_FROM_M, LIVE_TO_M = 0.4, 1.4
-SAMPLE_MS = 50
-PAINTED_ROW_SD = 2  # rows that nothing has painted yet are flat
+SAMPLE_S = 0.1
+PROCESSING_S = 300
 BROWSERS, STOPS = 10, 20
 LONG_RUN_M, JUMPS = 100, 20
+# Keeps the deepest row of wall in any tile that has come. Rows that nothing has painted yet are flat.
+WATCH_TILES = r"""() => {
+    const [plainFetch, columns, flat] = [window.fetch, 64, 12];
+    window.deepestRow = 0;
+    async function note(blob, level, index) {
+        const tile = await createImageBitmap(blob);
+        const canvas = new OffscreenCanvas(columns, tile.height).getContext("2d", { willReadFrequently: true });
+        canvas.drawImage(tile, 0, 0, columns, tile.height);
+        for (let row = tile.height - 1; row >= 0; row -= 1) {
+            const greens = canvas.getImageData(0, row, columns, 1).data.filter((_, at) => at % 4 === 1);
+            if (Math.max(...greens) - Math.min(...greens) <= flat) continue;
+            window.deepestRow = Math.max(window.deepestRow, (index * tile.height + row + 1) * 2 ** level);
+            return;
+        }
+    }
+    window.fetch = async (url, options) => {
+        const [response, tile] = [await plainFetch(url, options), url.match(/tiles.(\d+).(\d+)/)];
+        if (tile) response.clone().blob().then((blob) => note(blob, Number(tile[1]), Number(tile[2])));
+        return response;
+    };
+}"""
 # Resolves with the milliseconds from asking for a depth until every tile in view is drawn.
 TIME_A_JUMP = """(depth) => new Promise((resolve) => {
     const input = document.querySelector(".depth-tools form input");
@@ -36,8 +56,8 @@ TIME_A_JUMP = """(depth) => new Promise((resolve) => {
         input.form.requestSubmit();
         const poll = () => requestAnimationFrame(() => {
             const view = document.querySelector(".wall-map").getBoundingClientRect();
-            const drawn = [...document.querySelectorAll(".leaflet-tile-loaded img[src]")]
-                .map((image) => image.getBoundingClientRect());
+            const drawn = [...document.querySelectorAll(".leaflet-tile-loaded canvas")]
+                .map((tile) => tile.getBoundingClientRect());
             const covered = (y) => drawn.some(({ top, bottom }) => top - 1 <= y && y <= bottom + 1);
             const rows = Array.from({ length: 50 }, (_, row) => view.top + (row * view.height) / 49);
             if (rows.every(covered)) requestAnimationFrame(() => resolve(performance.now() - began));
@@ -63,10 +83,13 @@ def logging_rig(folder):
     with SimRig(folder, options) as rig, Service("serve", "--config", rig.config_path) as service:
         api = service.api()
         api.wait_until_healthy()
-        api.do("/runs")
+        name = api.do("/runs")["run"]["name"]
         api.do("/zero")
         api.do("/bearing", bearing_deg=40)
         yield rig, service, api
+        api.do("/pause")
+        api.do("/close")
+        wait_for(lambda: api.get(f"/runs/{name}").json()["state"] == "finished", PROCESSING_S)
 
 
 def watching(browser, service, size="tablet"):
@@ -75,31 +98,21 @@ def watching(browser, service, size="tablet"):
     return screen
 
 
-def deepest_painted_m(response, mm_per_px):
-    level, index = map(int, response.url.partition(".jpg")[0].split("/")[-2:])
-    tile = cv2.imdecode(np.frombuffer(response.body(), np.uint8), cv2.IMREAD_GRAYSCALE)
-    painted = np.flatnonzero(tile.std(axis=1) > PAINTED_ROW_SD)
-    return (index * TILE_ROWS + painted[-1] + 1) * 2**level * mm_per_px / 1000 if len(painted) else -np.inf
-
-
 def live(browser, folder):
-    """At each moment: how long ago the lens passed the deepest wall that the page has received."""
+    """At each moment: how long ago the lens passed the deepest wall that the page has decoded."""
     with logging_rig(folder) as (rig, service, api):
-        screen, tiles, trail = watching(browser, service), [], []
+        screen, trail = watching(browser, service), []
         with screen.context:
-            screen.page.on("requestfinished", lambda request: "/tiles/" in request.url and tiles.append(request))
+            screen.page.evaluate(WATCH_TILES)
             name = api.do("/start", to_m=LIVE_TO_M + 0.1, speed_m_min=3)["run"]["name"]
-            shown, deepest_m, mm_per_px = [], -np.inf, None
             while rig.state().depth_m < LIVE_TO_M:
                 assert not api.do("/heartbeat")["latch"]
-                screen.page.wait_for_timeout(SAMPLE_MS)
-                while tiles:
-                    mm_per_px = mm_per_px or api.get(f"/runs/{name}/wall").json()["mm_per_px"]
-                    deepest_m = max(deepest_m, deepest_painted_m(tiles.pop().response(), mm_per_px))
-                trail.append((time.monotonic(), rig.state().depth_m))
-                shown.append(deepest_m)
-    time_s, lens_m = np.array(trail).T
-    behind_s = time_s - np.interp(shown, lens_m, time_s)
+                time.sleep(SAMPLE_S)
+                deepest_row = screen.page.evaluate("window.deepestRow")
+                trail.append((time.monotonic(), rig.state().depth_m, deepest_row))
+        m_per_row = api.get(f"/runs/{name}/wall").json()["mm_per_px"] / 1000
+    time_s, lens_m, shown_rows = np.array(trail).T
+    behind_s = time_s - np.interp(shown_rows * m_per_row, lens_m, time_s)
     report("Live wall behind the probe at 3 m/min", behind_s[lens_m > LIVE_FROM_M], "s", "2 s")
 
 
@@ -135,7 +148,7 @@ def depth(browser, folder):
         began_s = time.monotonic()
         screen = watching(browser, service)
         with screen.context:
-            screen.page.locator(".leaflet-tile-loaded img[src]").first.wait_for()
+            screen.page.locator(".leaflet-tile-loaded canvas").first.wait_for()
             print(f"Opening a {LONG_RUN_M} m run: {time.monotonic() - began_s:.1f} s to the wall", end="")
             screen.button("Review").wait_for()
             print(f", {time.monotonic() - began_s:.1f} s to its picks")

@@ -81,7 +81,7 @@ def _review(pick: PlanePick | CrackPick) -> dict[str, Any]:
 
 def _plane(pick: PlanePick) -> dict[str, Any]:
     values = {field.name: getattr(pick, field.name) for field in fields(pick) if field.name != "review"}
-    return values | _review(pick) | {"natural_break": pick.natural_break}
+    return values | _review(pick)
 
 
 def _crack(pick: CrackPick) -> dict[str, Any]:

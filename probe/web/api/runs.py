@@ -7,9 +7,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from pipeline.cracks.sets import JointSet
 from pipeline.errors import UnusableInputError
 from probe.config.job import Hole
 from probe.errors import InputError, ProbeError
+from probe.export.report.stereonet import stereonet
+from probe.export.report.svg import to_svg
+from probe.export.solids import set_colour
 from probe.findings.findings import Findings
 from probe.findings.sheet import reported_bearing, reported_north, surveyed_path
 from probe.store.capture import Capture
@@ -20,7 +24,7 @@ from probe.web.api.bodies import amended_sheet
 from probe.web.api.replies import measured
 from probe.web.security.guard import client_of
 from probe.web.site import NamedRun, ThisSite
-from probe.web.snapshots import reviewed_findings
+from probe.web.snapshots import read_run, reviewed_findings
 
 SURVEY_FILE = "survey.csv"
 State = Literal["open", "interrupted", "empty", "processing", "finished"]
@@ -88,25 +92,34 @@ def summary(run: NamedRun) -> Response:
             "unseen": findings.unseen,
             "reference": where.reference,
             "reference_source": where.reference_source,
+            "oriented": bool(where.oriented),
             "north": where.north,
             "depth_misclosure_m": where.depth_misclosure_m,
             "heading_misclosure_deg": where.heading_misclosure_deg,
             "planes": len(findings.planes),
             "cracks": len(findings.cracks),
             "quality": findings.quality(),
-            "sets": [
-                {
-                    "name": findings.set_names[findings.breaks[joints.members[0]].id],
-                    "dip_deg": joints.mean.dip_deg,
-                    "dip_direction_deg": joints.mean.direction_deg,
-                    "planes": len(joints.members),
-                }
-                for joints in findings.sets
-            ],
+            "sets": [_joint_set(findings, joints) for joints in findings.sets],
             "shmax_deg": _shmax_deg(findings),
             "warnings": findings.warnings,
         }
     )
+
+
+@router.get("/runs/{name}/stereonet.svg")
+def stereonet_picture(run: NamedRun) -> Response:
+    return Response(to_svg(stereonet(reviewed_findings(run))), media_type="image/svg+xml")
+
+
+def _joint_set(findings: Findings, joints: JointSet) -> dict[str, Any]:
+    name = findings.set_names[findings.breaks[joints.members[0]].id]
+    return {
+        "name": name,
+        "colour": set_colour(name),
+        "dip_deg": joints.mean.dip_deg,
+        "dip_direction_deg": joints.mean.direction_deg,
+        "planes": len(joints.members),
+    }
 
 
 def _shmax_deg(findings: Findings) -> float | None:
@@ -119,7 +132,7 @@ def _shmax_deg(findings: Findings) -> float | None:
 def _entry(name: str, folder: Path, open_run: Path | None) -> dict[str, Any]:
     """One damaged run must not hide the others."""
     try:
-        run = Run.open(folder)
+        run = read_run(folder)
         opened = Capture(run).events("opened")
         results = Results.open(run) if has_results(run) else None
         return {

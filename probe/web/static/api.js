@@ -18,7 +18,8 @@ export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 async function request(method, path, body, options = {}) {
   const file = body instanceof Blob;
-  const headers = { Authorization: `Bearer ${session.secret}`, "X-Probe-Client": client };
+  const { secret } = session;
+  const headers = { Authorization: `Bearer ${secret}`, "X-Probe-Client": client };
   if (body) headers["Content-Type"] = file ? "application/octet-stream" : "application/json";
   let response, content;
   try {
@@ -28,7 +29,7 @@ async function request(method, path, body, options = {}) {
   } catch {
     throw new NoContact();
   }
-  if (response.status === UNAUTHORIZED) signOut("That code is not this box's.");
+  if (response.status === UNAUTHORIZED && secret === session.secret) signOut("That code is not this box's.");
   if (!response.ok) throw new Error(content.detail ?? "The box could not do that. Its log has the cause.");
   return response.status === NO_CONTENT ? null : content;
 }

@@ -81,9 +81,7 @@ class Day(Screen):
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
     def wall_is_drawn(self):
-        self.page.wait_for_function(
-            "() => [...document.querySelectorAll('.leaflet-tile img')].some((image) => image.naturalWidth)"
-        )
+        expect(self.page.locator(".leaflet-tile canvas").first).to_be_attached()
 
 
 @pytest.mark.parametrize(("size", "rods"), [("phone", False), ("tablet", True)])
@@ -110,6 +108,7 @@ def test_a_crews_day(browser, tmp_path, size, rods):
         with day.context:
             rig_up(day, rods)
             log_down(day, rods)
+            lose_contact(day)
             close(day, rods)
             review(day)
             look_around(day)
@@ -190,6 +189,15 @@ def log_down(day, rods):
     day.look("bottom")
 
 
+def lose_contact(day):
+    day.page.route("**/api/heartbeat", lambda _: None)  # never answered, as when the Wi-Fi fades
+    day.shows("No contact for")
+    expect(day.page.locator(".stale")).to_have_count(5)
+    day.look("stale")
+    day.page.unroute_all(behavior="ignoreErrors")
+    expect(day.page.locator(".stale")).to_have_count(0)
+
+
 def close(day, rods):
     day.tap("Close the run")
     day.tap("Bottom")
@@ -223,16 +231,17 @@ def review(day):
     expect(day.page.locator(".wall-mark.note")).to_have_text(NOTE)
     day.tap("Undo")
     day.tap("Review 1 plane")
-    day.page.get_by_label("Type").select_option("vein")
+    with day.page.expect_response(re.compile("/planes")):
+        day.page.get_by_label("Type").select_option("vein")
     expect(day.page.locator(".pick .state")).to_have_text("accepted")
 
     before = day.findings().planes[1]
-    trough = day.page.get_by_title("Trough").bounding_box()
+    day.page.get_by_title("Trough").hover()
+    trough = wait_for(day.page.get_by_title("Trough").bounding_box)
     x, y = trough["x"] + trough["width"] / 2, trough["y"] + trough["height"] / 2
-    day.page.mouse.move(x, y)
     day.page.mouse.down()
     day.page.mouse.move(x, y + 20, steps=3)
-    with day.page.expect_response(re.compile("/planes")):
+    with day.page.expect_response(re.compile("/picks/")):
         day.page.mouse.up()
     after = day.findings().planes[1]
     mm_per_screen_px = 76 * 3.1416 / day.page.locator(".wall-map").bounding_box()["width"]
@@ -259,7 +268,8 @@ def look_around(day):
     expect(day.page.locator(".stage-labels .north")).to_be_visible()
     day.look("3d")
     day.open("Sets")
-    expect(day.page.locator(".pole")).to_have_count(3)
+    day.page.wait_for_function("() => document.querySelector('.stereonet img')?.complete")
+    day.shows("Image RQD")
     day.look("sets")
 
     runs = day.rig.folder / "runs"

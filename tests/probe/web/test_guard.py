@@ -2,7 +2,10 @@
 
 import re
 import stat
+import threading
+from pathlib import Path
 
+import anyio
 import pytest
 from fastapi.testclient import TestClient
 
@@ -17,6 +20,7 @@ from probe.web.security.guesses import MAX_GUESSES, WINDOW_S, GuessLimit
 from probe.web.security.secret import SECRET_FILE, load_secret
 from probe.web.security.tickets import LIFE_S, Tickets
 from probe.web.site import Site
+from tests.hil.bench import wait_for
 
 SECRET = "abcde-fghjk-mnpqr-stuvw"
 SIGNED = {"Authorization": f"Bearer {SECRET}"}
@@ -24,16 +28,16 @@ WRONG = {"Authorization": "Bearer 23456-789ab-cdefg-hjkmn"}
 
 
 @pytest.fixture
-def latch(tmp_path):
+def state_dir(tmp_path):
     return tmp_path / "state"
 
 
 @pytest.fixture
-def app(tmp_path, tasks, latch):
+def app(tmp_path, tasks, state_dir):
     config = tmp_path / "probe.toml"
-    config.write_text(f'[control]\nstate_dir = "{latch}"\n')
+    config.write_text(f'[control]\nstate_dir = "{state_dir}"\n')
     settings = ServiceSettings(allowed_hosts=("probe.test",))
-    site = Site(SECRET, settings, Library([tmp_path / "runs"]), tasks, Rig(config, latch, heartbeat_s=10))
+    site = Site(SECRET, settings, Library([tmp_path / "runs"]), tasks, Rig(config, state_dir, heartbeat_s=10))
     return create_app(site, [lift.router, box.router])
 
 
@@ -74,16 +78,16 @@ def test_guessing_locks_out_even_a_right_guess(client):
     assert client.get("/api/status", headers=SIGNED).status_code == 429
 
 
-def test_a_guesser_locks_out_neither_a_signed_in_page_nor_any_stop(client, latch):
+def test_a_guesser_locks_out_neither_a_signed_in_page_nor_any_stop(client, state_dir):
     page = SIGNED | {"X-Probe-Client": "tablet"}
     client.get("/api/status", headers=page)
     for _ in range(MAX_GUESSES):
         client.post("/api/stop", headers=WRONG)
     assert client.post("/api/stop", headers=WRONG).status_code == 429
-    assert not latch.exists()
+    assert not state_dir.exists()
     assert client.post("/api/heartbeat", headers=page).status_code == 200
     assert client.post("/api/stop", headers=SIGNED | {"X-Probe-Client": "new phone"}).status_code == 200
-    assert any(latch.iterdir())
+    assert any(state_dir.iterdir())
 
 
 def test_a_lock_out_is_for_one_address_and_ends():
@@ -124,6 +128,17 @@ def test_large_bodies_are_refused_but_never_a_stop(client):
     assert client.post("/api/stop", content=large, headers=headers).status_code == 200
 
 
+def test_a_stop_does_not_wait_for_busy_threads(client):
+    pool, free = client.portal.call(anyio.to_thread.current_default_thread_limiter), threading.Event()
+    for _ in range(pool.total_tokens):
+        client.portal.start_task_soon(anyio.to_thread.run_sync, free.wait)
+    try:
+        wait_for(lambda: not pool.available_tokens)
+        assert client.post("/api/stop", headers=SIGNED).status_code == 200
+    finally:
+        free.set()
+
+
 def test_a_ticket_reads_one_path_and_nothing_else(client):
     def ticket(path):
         return client.post("/api/tickets", json={"path": path}, headers=SIGNED).json()
@@ -157,3 +172,9 @@ def test_an_emptied_secret_does_not_open_the_box(tmp_path):
 def test_the_box_is_not_switched_off_or_reset_unless_the_settings_allow(client):
     assert client.post("/api/shutdown", headers=SIGNED).status_code == 400
     assert client.post("/api/clock", json={"unix_s": 2e9}, headers=SIGNED).json() == {"taken": False}
+
+
+def test_every_route_is_documented(app):
+    manual = "".join(path.read_text() for path in (Path(__file__).parents[3] / "docs").glob("*.md"))
+    routes = [f"{method.upper()} {path}" for path, methods in app.openapi()["paths"].items() for method in methods]
+    assert [route for route in routes if route not in manual] == []

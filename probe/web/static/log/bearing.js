@@ -31,7 +31,9 @@ export default {
       <p v-if="corrected" class="banner good">
         That is {{ fixed(corrected.bearing_deg, 1) }}° from {{ corrected.north }} north.
       </p>
-      <ActionButton type="submit" class="primary pinned" :action="() => record(bearing_deg)">Record the bearing</ActionButton>
+      <ActionButton type="submit" class="primary pinned" :action="() => record(bearing_deg)">
+        Record the bearing
+      </ActionButton>
       <div class="row">
         <button v-if="!status.run.recording" type="button" class="quiet" @click="$emit('go', 'Zero')">Back</button>
         <ActionButton class="quiet" :action="() => record(null)">Log with no north</ActionButton>

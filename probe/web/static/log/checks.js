@@ -34,7 +34,9 @@ export default {
       <DeviceList only-problems />
       <template v-if="rig.home_switch">
         <p>The lift does not know where it is. It will creep up to its home switch: stand clear.</p>
-        <ActionButton class="primary" icon="vertical_align_top" :action="() => command('/home')">Home the lift</ActionButton>
+        <ActionButton class="primary" icon="vertical_align_top" :action="() => command('/home')">
+          Home the lift
+        </ActionButton>
       </template>
       <template v-else>
         <p>The lift does not know where it is. Jog it to the top of its travel.</p>

@@ -3,8 +3,8 @@ import Choices from "../parts/choices.js";
 import { command, status } from "../rig.js";
 import { go } from "../route.js";
 import Jog from "./jog.js";
-import Retrieve, { AT_MARK_M } from "./retrieve.js";
-import { step, zeroDepthM } from "./step.js";
+import Retrieve from "./retrieve.js";
+import { belowMark, step } from "./step.js";
 
 const REASONS = { Bottom: "bottom", Blockage: "blockage", Collapse: "collapse", Other: "" };
 
@@ -16,12 +16,18 @@ export default {
     const bearing_deg = ref(null);
     const reason = ref("");
     const run = computed(() => status.value.run);
-    const away = computed(() => status.value.depth_m?.value - zeroDepthM(props.hole) > AT_MARK_M);
+    const away = computed(() => belowMark(props.hole));
     const checkable = computed(() => run.value.recording && status.value.zeroed);
     const errors = computed(() => {
       const { depth_misclosure_m: depth, heading_misclosure_deg: heading } = run.value;
       return [
-        depth && { name: "Depth error", ok: depth.ok, error: depth.error * 1000, limit: depth.limit * 1000, unit: " mm" },
+        depth && {
+          name: "Depth error",
+          ok: depth.ok,
+          error: depth.error * 1000,
+          limit: depth.limit * 1000,
+          unit: " mm",
+        },
         heading && { name: "Heading error", ...heading, unit: "°" },
       ].filter(Boolean);
     });

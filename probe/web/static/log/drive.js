@@ -1,4 +1,4 @@
-import { computed, ref } from "../vue.js";
+import { computed, ref, watch } from "../vue.js";
 import DeviceList from "../parts/device-list.js";
 import { command, status } from "../rig.js";
 import Jog from "./jog.js";
@@ -15,17 +15,20 @@ export default {
     const short_m = hole.depth_m > SHORT_OF_BOTTOM_M ? Number((hole.depth_m - SHORT_OF_BOTTOM_M).toFixed(2)) : null;
     const to_m = ref(status.value.target_m ?? short_m);
     const speed_m_min = ref(rig.speed_m_min);
-    const started = ref(null);
+    let startedAt_m_min = rig.speed_m_min;
+    watch(
+      () => status.value.target_m,
+      (target_m) => (to_m.value = target_m ?? to_m.value),
+    ); // another screen's, perhaps
 
-    const plan = computed(() => ({ to_m: to_m.value, speed_m_min: speed_m_min.value }));
     const ahead_m = computed(() => (to_m.value ?? NaN) - status.value.depth_m?.value);
     const arrived = computed(() => Math.abs(ahead_m.value) < ARRIVED_M);
     const paused = computed(() => status.value.target_m !== null && status.value.target_m === to_m.value);
 
     async function go() {
-      const unchanged = paused.value && (started.value ?? plan.value).speed_m_min === speed_m_min.value;
-      await (unchanged ? command("/resume") : command("/start", plan.value));
-      started.value = plan.value;
+      if (paused.value && startedAt_m_min === speed_m_min.value) return command("/resume");
+      await command("/start", { to_m: to_m.value, speed_m_min: speed_m_min.value });
+      startedAt_m_min = speed_m_min.value;
     }
     const changeRod = () => command("/rod-change", { step: "begin" });
     return { to_m, speed_m_min, ahead_m, arrived, paused, go, changeRod, status };

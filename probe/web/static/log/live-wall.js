@@ -39,7 +39,8 @@ export default {
   },
   template: `
     <div class="live-wall" :class="{ old: !inContact }">
-      <WallView v-if="wall" :key="wall.width_px" v-bind="{ name, wall }" marked passive @ready="take" v-slot="{ place }">
+      <WallView v-if="wall" :key="wall.width_px" v-bind="{ name, wall }" marked passive
+                @ready="take" v-slot="{ place }">
         <div v-if="status.depth_m" class="wall-lens" :style="place(status.depth_m.value)"></div>
         <span v-if="behind" class="wall-tag late">{{ fixed(wall.behind_s, 0) }} s behind</span>
       </WallView>

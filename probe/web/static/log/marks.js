@@ -24,6 +24,7 @@ export default {
   template: `
     <div class="marks">
       <ActionButton v-for="one in MARKS" :icon="one.icon" :action="() => mark(one)">{{ one.label }}</ActionButton>
-      <input v-model="text" maxlength="200" aria-label="Words for the next mark" placeholder="Words for the next mark, if any">
+      <input v-model="text" maxlength="200" aria-label="Words for the next mark"
+             placeholder="Words for the next mark, if any">
     </div>`,
 };

@@ -7,7 +7,7 @@ const PLENTY_M = 1000;
 function shown(label, reading, text, unit) {
   const age_s = ageS(reading);
   const stale = age_s > STALE_S;
-  return { label: stale && age_s < Infinity ? `${fixed(age_s, 0)} s old` : label, name: label, text, unit, stale };
+  return { label: stale && age_s < Infinity ? `${label}, ${fixed(age_s, 0)} s ago` : label, text, unit, stale };
 }
 
 export default {
@@ -19,15 +19,15 @@ export default {
       return [
         shown("Speed", speed, fixed(speed?.value, 1), "m/min"),
         shown("Tilt", tilt, fixed(tilt?.value, 1), "°"),
-        shown("Going to", current, fixed(target_m, 2), "m"),
-        shown("Disk for", current, ...disk),
+        shown("Target", current, fixed(target_m, 2), "m"),
+        shown("Disk left", current, ...disk),
       ];
     });
     return { readings };
   },
   template: `
     <dl class="readings">
-      <div v-for="one in readings" :class="{ stale: one.stale }" :aria-label="one.name">
+      <div v-for="one in readings" :class="{ stale: one.stale }">
         <dt>{{ one.label }}</dt>
         <dd>{{ one.text }}<small>{{ one.unit }}</small></dd>
       </div>

@@ -1,14 +1,12 @@
 import { computed } from "../vue.js";
 import { command, status } from "../rig.js";
-import { zeroDepthM } from "./step.js";
-
-export const AT_MARK_M = 0.02;
+import { belowMark, zeroDepthM } from "./step.js";
 
 /** Brings the probe back to its zero. It needs no camera or IMU: the probe must come out somehow. */
 export default {
   props: { hole: Object },
   setup(props) {
-    const away = computed(() => status.value.depth_m?.value - zeroDepthM(props.hole) > AT_MARK_M);
+    const away = computed(() => belowMark(props.hole));
     const retrieve = () => command("/travel", { to_m: zeroDepthM(props.hole) });
     return { away, retrieve, status };
   },

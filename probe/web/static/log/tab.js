@@ -14,14 +14,26 @@ import Readings from "./readings.js";
 import RodStep from "./rods.js";
 import SheetStep from "./sheet.js";
 import Stopped from "./stopped.js";
+import UnderWay from "./under-way.js";
 import ZeroStep from "./zero.js";
 
 const POLL_MS = 3000;
-const STEPS = { Sheet: SheetStep, Checks: ChecksStep, Zero: ZeroStep, Bearing: BearingStep, Log: DriveStep, Close: ClosingStep };
+const SETTLE_MS = 500;
+const STEPS = {
+  Sheet: SheetStep,
+  Checks: ChecksStep,
+  Zero: ZeroStep,
+  Bearing: BearingStep,
+  Log: DriveStep,
+  Close: ClosingStep,
+};
 
 // Where the crew has got to, in the steps that the rig cannot know. It outlasts a visit to another tab.
 const chosen = ref("Checks");
-watch(() => status.value?.run?.name, () => (chosen.value = "Checks"));
+watch(
+  () => status.value?.run?.name,
+  () => (chosen.value = "Checks"),
+);
 
 function currentStep({ run, referenced, zeroed }) {
   if (!run) return "Sheet";
@@ -35,7 +47,7 @@ function currentStep({ run, referenced, zeroed }) {
 }
 
 export default {
-  components: { Camera, LiveWall, Marks, Readings, RodStep, Stopped },
+  components: { Camera, LiveWall, Marks, Readings, RodStep, Stopped, UnderWay },
   setup() {
     const rig = shallowRef(null);
     const run = shallowRef(null);
@@ -46,13 +58,22 @@ export default {
       run.value = name ? await get(runPath(name), options) : null;
     }
     usePolling(POLL_MS, read);
-    watch(() => [status.value.run?.name, status.value.problem].join(), () => read().catch(() => {}));
+    watch(
+      () => [status.value.run?.name, status.value.problem].join(),
+      () => read().catch(() => {}),
+    );
 
     const step = computed(() => currentStep(status.value));
     watch([step, moving, () => status.value.latch], () => document.querySelector("main").scrollTo(0, 0));
+    // A button that moves the lift takes the place of Pause or Reset. A glove's second bounce must not press it.
+    const settling = ref(false);
+    watch([moving, () => status.value.latch, () => status.value.rod_stage], () => {
+      settling.value = true;
+      setTimeout(() => (settling.value = false), SETTLE_MS);
+    });
     const loaded = computed(() => rig.value && run.value?.name === status.value.run?.name);
     const passed = (name) => Object.keys(STEPS).indexOf(name) < Object.keys(STEPS).indexOf(step.value);
-    return { STEPS, step, passed, chosen, rig, run, loaded, status, moving, command };
+    return { STEPS, step, passed, chosen, rig, run, loaded, settling, status, moving, command };
   },
   template: `
     <div v-if="status.problem" class="page">
@@ -73,9 +94,8 @@ export default {
           <span>Another screen is in control.</span>
           <ActionButton :action="() => command('/control')">Take control</ActionButton>
         </div>
-        <ActionButton v-if="moving" class="pause huge" icon="pause" :action="() => command('/pause')">Pause</ActionButton>
-        <p v-if="moving && status.message" class="banner">{{ status.message }}</p>
-        <fieldset v-show="!moving" :disabled="status.in_control === 'other'">
+        <UnderWay v-if="moving" />
+        <fieldset v-show="!moving" :disabled="settling || status.in_control === 'other'">
           <Stopped v-if="status.latch" />
           <RodStep v-else-if="status.rod_stage" />
           <div v-show="!status.latch && !status.rod_stage">

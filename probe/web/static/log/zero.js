@@ -23,7 +23,9 @@ export default {
       <details :open="status.run.resumed || status.run.recording">
         <summary>The probe is already down the hole</summary>
         <div class="stack">
-          <button v-if="status.zeroed" @click="$emit('go', 'Bearing')">Keep {{ fixed(status.depth_m?.value, 2) }} m</button>
+          <button v-if="status.zeroed" @click="$emit('go', 'Bearing')">
+            Keep {{ fixed(status.depth_m?.value, 2) }} m
+          </button>
           <form class="row ends">
             <NumberField v-model="known_m" label="Lens depth" unit="m" required signed />
             <ActionButton type="submit" :action="() => zero(known_m)">Set depth</ActionButton>

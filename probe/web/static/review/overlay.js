@@ -39,10 +39,14 @@ export class Overlay {
 
   /** While another tool is in use the picks are not `touchable`. */
   draw({ planes, cracks, pairs }, chosenKey, touchable) {
+    if (this.dragging) return; // the drag ends in an edit, which draws again
     this.layers.clearLayers();
     for (const crack of cracks) this.line(crack, onWall(crack.branches), CRACK[crack.status], chosenKey, touchable);
     for (const { top_m, bottom_m, angle_deg } of pairs) {
-      const wings = [angle_deg, angle_deg + 180].map((angle) => [[top_m, angle], [bottom_m, angle]]);
+      const wings = [angle_deg, angle_deg + 180].map((angle) => [
+        [top_m, angle],
+        [bottom_m, angle],
+      ]);
       L.polyline(wings, PAIR).addTo(this.layers);
     }
     for (const plane of planes) {
@@ -66,7 +70,12 @@ export class Overlay {
         line.setLatLngs(points(dragged()));
         other.setLatLng([other.getLatLng().lat, (end.getLatLng().lng + 540) % 360]);
       });
-      end.on("dragend", () => this.move(plane.key, dragged())).addTo(this.layers);
+      end.on("dragstart", () => (this.dragging = true));
+      end.on("dragend", () => {
+        this.dragging = false;
+        this.move(plane.key, dragged());
+      });
+      end.addTo(this.layers);
     });
   }
 }

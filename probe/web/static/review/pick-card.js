@@ -17,9 +17,13 @@ export default {
   props: { pick: Object, decide: Function, judge: Function },
   setup(props) {
     const note = ref(props.pick.note);
-    watch(() => props.pick.note, (saved) => (note.value = saved));
+    watch(
+      () => props.pick.note,
+      (saved) => (note.value = saved),
+    );
     // Retyping or annotating a rejected pick leaves it rejected.
-    const amend = (change) => attempt(() => props.decide({ status: props.pick.status === "rejected" ? "rejected" : "accepted", ...change }));
+    const amend = (change) =>
+      attempt(() => props.decide({ status: props.pick.status === "rejected" ? "rejected" : "accepted", ...change }));
     return { KINDS, note, amend };
   },
   template: `
@@ -31,7 +35,8 @@ export default {
       </p>
       <p v-else class="pick-title">
         <b>{{ dipAndDirection(pick) }}</b>
-        <span>{{ fixed(pick.depth_m, 3) }} m<template v-if="pick.aperture_mm"> · {{ fixed(pick.aperture_mm, 1) }} mm open</template>
+        <span>{{ fixed(pick.depth_m, 3) }} m
+          <template v-if="pick.aperture_mm"> · {{ fixed(pick.aperture_mm, 1) }} mm open</template>
           <template v-if="pick.set"> · {{ pick.set }}</template></span>
         <span class="state" :class="pick.status">{{ pick.status }}</span>
       </p>

@@ -1,7 +1,7 @@
 // A run's picks, and the decisions that change them.
 import { shallowRef } from "../vue.js";
 import { get, post, runPath, send } from "../api.js";
-import { tell } from "../notices.js";
+import { attempt, tell } from "../notices.js";
 
 const MAX_CRACKS_SPAN_M = 6; // further out than this a crack is a dot
 
@@ -9,16 +9,18 @@ export function usePicks(name) {
   const path = runPath(name);
   const [planes, pairs, cracks] = [shallowRef([]), shallowRef([]), shallowRef([])];
   let held = null; // the depths for which cracks are held
+  let edits = 0; // an answer from before the latest edit is dropped
+
+  async function readPlanes() {
+    const asked = edits;
+    const found = await get(`${path}/planes`);
+    if (asked === edits) [planes.value, pairs.value] = [found.planes, found.pairs];
+  }
 
   async function readCracks() {
     const asked = held;
     const found = asked ? await get(`${path}/cracks?top_m=${asked.top_m}&bottom_m=${asked.bottom_m}`) : [];
     if (asked === held) cracks.value = found;
-  }
-
-  async function readAll() {
-    ({ planes: planes.value, pairs: pairs.value } = await get(`${path}/planes`));
-    await readCracks();
   }
 
   /** Hold the cracks in view, and a view's worth above and below. */
@@ -30,18 +32,30 @@ export function usePicks(name) {
     await readCracks();
   }
 
-  const decide = (key, decision) => send("PATCH", `${path}/picks/${key}`, decision).finally(readAll);
+  /** Shown as soon as it is saved. Dips and sets follow when the box has worked them out again. */
+  async function decide(key, { trace, ...decision }) {
+    const amended = (pick) => (pick.key === key ? { ...pick, status: "accepted", ...decision, ...trace } : pick);
+    try {
+      await send("PATCH", `${path}/picks/${key}`, { trace, ...decision });
+      [planes.value, cracks.value] = [planes.value.map(amended), cracks.value.map(amended)];
+    } finally {
+      edits += 1;
+      attempt(readPlanes);
+    }
+  }
 
   async function add(trace) {
     const { key } = await post(`${path}/picks`, { trace });
-    await readAll();
+    edits += 1;
+    await readPlanes();
     return key;
   }
 
   async function undo() {
     const { undone } = await post(`${path}/undo`);
-    await readAll();
+    edits += 1;
+    await Promise.all([readPlanes(), readCracks()]);
     tell(undone ? "The last edit is undone." : "There is nothing to undo.");
   }
-  return { planes, pairs, cracks, readAll, lookAt, decide, add, undo };
+  return { planes, pairs, cracks, readPlanes, lookAt, decide, add, undo };
 }

@@ -23,7 +23,9 @@ export default {
     const tool = ref(null);
     const bare = ref(false);
 
-    const chosen = computed(() => [...picks.planes.value, ...picks.cracks.value].find(({ key }) => key === chosenKey.value));
+    const chosen = computed(() =>
+      [...picks.planes.value, ...picks.cracks.value].find(({ key }) => key === chosenKey.value),
+    );
     const waiting = computed(() => picks.planes.value.filter(({ status }) => status === "unreviewed"));
     const measured = computed(() => taps.value.length === 2 && distanceMm(taps.value, props.wall.diameter_mm));
 
@@ -73,14 +75,18 @@ export default {
       overlay.value = new Overlay(ready, (key) => (chosenKey.value = key), move);
       if (props.place.depth_m !== null) ready.showAt(props.place.depth_m);
       ready.on("click", (event) => attempt(() => tapped(event))).on("moveend", settle);
-      attempt(picks.readAll).then(settle);
+      attempt(picks.readPlanes).then(settle);
     }
 
     watch(tool, clearTaps);
     watchEffect(() => {
       const drawn = (list) => (bare.value ? [] : list.value);
       const { planes, cracks, pairs } = picks;
-      overlay.value?.draw({ planes: drawn(planes), cracks: drawn(cracks), pairs: drawn(pairs) }, chosenKey.value, !tool.value);
+      overlay.value?.draw(
+        { planes: drawn(planes), cracks: drawn(cracks), pairs: drawn(pairs) },
+        chosenKey.value,
+        !tool.value,
+      );
     });
     const use = (name) => (tool.value = tool.value === name ? null : name);
     return { map, seen, picks, chosen, waiting, tool, bare, taps, measured, take, use, show, step, decide, judge };
@@ -103,7 +109,9 @@ export default {
           <span>{{ fixed(measured.along, 1) }} along · {{ fixed(measured.around, 1) }} around</span>
         </p>
         <p v-else-if="tool === 'measure'" class="banner">Tap two points. Drag either to adjust it.</p>
-        <p v-else-if="tool === 'add'" class="banner">Tap three points spread along the trace: {{ taps.length }} of 3.</p>
+        <p v-else-if="tool === 'add'" class="banner">
+          Tap three points spread along the trace: {{ taps.length }} of 3.
+        </p>
         <PickCard v-else-if="chosen" :key="chosen.key" :pick="chosen" v-bind="{ decide, judge }" />
         <button v-else-if="waiting.length" class="primary" @click="show(waiting[0])">
           Review {{ counted(waiting.length, "plane") }}
@@ -112,7 +120,8 @@ export default {
         <p v-else class="banner good">No plane is waiting for review.</p>
         <ul class="legend">
           <li class="unreviewed">Not reviewed</li><li class="accepted">Accepted</li><li class="rejected">Rejected</li>
-          <li class="crack">Crack</li><li class="pair">Axial pair</li><li class="chosen">Chosen: drag its rings to move it</li>
+          <li class="crack">Crack</li><li class="pair">Axial pair</li>
+          <li class="chosen">Chosen: drag its rings to move it</li>
         </ul>
       </div>
     </div>`,

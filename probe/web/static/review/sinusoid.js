@@ -25,12 +25,20 @@ export function crest(trace) {
 /** The trace that turns at this point, and at `opposite_m` half way round. */
 export function turningAt({ lat, lng }, opposite_m) {
   const half_mm = ((lat - opposite_m) / 2) * 1000;
-  return { depth_m: (lat + opposite_m) / 2, amplitude_mm: Math.abs(half_mm), deepest_deg: wrap(half_mm < 0 ? lng + 180 : lng) };
+  return {
+    depth_m: (lat + opposite_m) / 2,
+    amplitude_mm: Math.abs(half_mm),
+    deepest_deg: wrap(half_mm < 0 ? lng + 180 : lng),
+  };
 }
 
 /** The one trace through three points, or null if they are too close together to fix it. */
 export function through(taps) {
-  const [first, ...others] = taps.map(({ lat, lng }) => ({ z: lat, cos: Math.cos(lng * RAD), sin: Math.sin(lng * RAD) }));
+  const [first, ...others] = taps.map(({ lat, lng }) => ({
+    z: lat,
+    cos: Math.cos(lng * RAD),
+    sin: Math.sin(lng * RAD),
+  }));
   const [a, b] = others.map(({ z, cos, sin }) => ({ z: z - first.z, cos: cos - first.cos, sin: sin - first.sin }));
   const spread = a.cos * b.sin - b.cos * a.sin;
   if (Math.abs(spread) < MIN_SPREAD) return null;

@@ -61,11 +61,28 @@ export default {
 
     const findings = computed(() =>
       Object.entries(FINDINGS).flatMap(([list, kind]) =>
-        (result.value?.[list] ?? []).map((one) => ({ ...one, kind, text: `${kind}: ${interval(one.top_m, one.bottom_m)}` })),
+        (result.value?.[list] ?? []).map((one) => ({
+          ...one,
+          kind,
+          text: `${kind}: ${interval(one.top_m, one.bottom_m)}`,
+        })),
       ),
     );
     const show = ({ top_m, bottom_m }) => maps.before.showAt((top_m + bottom_m) / 2);
-    return { others, chosen, before, result, findings, offset_m, leader, leaderView, take, keepTogether, compare, show };
+    return {
+      others,
+      chosen,
+      before,
+      result,
+      findings,
+      offset_m,
+      leader,
+      leaderView,
+      take,
+      keepTogether,
+      compare,
+      show,
+    };
   },
   template: `
     <p v-if="others?.length === 0" class="placeholder">
@@ -88,10 +105,12 @@ export default {
         <WallView v-bind="before" @ready="take('before', $event)" @view="leaderView = $event; keepTogether('before')">
           <span class="wall-tag title">Before</span>
         </WallView>
-        <WallView :name="run.name" :wall="wall" @ready="take('after', $event)" @view="keepTogether('after')" v-slot="{ place }">
+        <WallView :name="run.name" :wall="wall"
+                  @ready="take('after', $event)" @view="keepTogether('after')" v-slot="{ place }">
           <span class="wall-tag title">After</span>
           <div v-for="one in findings" class="wall-span"
-               :style="{ top: place(one.top_m + offset_m).top, bottom: 'calc(100% - ' + place(one.bottom_m + offset_m).top + ')' }">
+               :style="{ top: place(one.top_m + offset_m).top,
+                         bottom: 'calc(100% - ' + place(one.bottom_m + offset_m).top + ')' }">
           </div>
         </WallView>
       </div>

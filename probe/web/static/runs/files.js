@@ -23,12 +23,23 @@ function facts(summary) {
   const { unseen, depth_misclosure_m: depth_m, heading_misclosure_deg: heading_deg, shmax_deg } = summary;
   const oriented = summary.reference !== "unoriented";
   const gaps = unseen.map((gap) => interval(...gap)).join(", ");
-  const errors = [depth_m !== null && `${fixed(depth_m * 1000, 0)} mm`, heading_deg !== null && `${fixed(heading_deg, 1)}°`];
+  const errors = [
+    depth_m !== null && `${fixed(depth_m * 1000, 0)} mm`,
+    heading_deg !== null && `${fixed(heading_deg, 1)}°`,
+  ];
   return [
     { name: "Logged", text: interval(summary.top_m, summary.bottom_m), level: "good" },
     { name: "Not seen", text: gaps || "Nothing", level: gaps ? "doubtful" : "good" },
-    { name: oriented ? "Oriented by" : "No north", text: summary.reference_source, level: oriented ? "good" : "doubtful" },
-    { name: "Return error", text: errors.filter(Boolean).join(", ") || "Not checked", level: depth_m === null ? "doubtful" : "plain" },
+    {
+      name: oriented ? "Oriented by" : "No north",
+      text: summary.reference_source,
+      level: oriented ? "good" : "doubtful",
+    },
+    {
+      name: "Return error",
+      text: errors.filter(Boolean).join(", ") || "Not checked",
+      level: depth_m === null ? "doubtful" : "plain",
+    },
     { name: "Found", text: `${counted(summary.planes, "plane")}, ${counted(summary.cracks, "crack")}`, level: "plain" },
     ...(shmax_deg === null ? [] : [{ name: "SHmax", text: `${compass(shmax_deg)}°`, level: "plain" }]),
     ...summary.warnings.map((text) => ({ name: "Note", text, level: "doubtful" })),
@@ -86,12 +97,19 @@ export default {
           </ul>
           <p v-else-if="run.state === 'open'" class="banner">This run is still open. Close it from Log.</p>
           <p v-else-if="run.state === 'empty'" class="banner">Nothing was logged in this run.</p>
-          <p v-else class="banner" aria-busy="true"><Icon name="autorenew" /><span>Waiting for the wall and its picks.</span></p>
+          <p v-else class="banner" aria-busy="true"><Icon name="autorenew" />
+            <span>
+              Waiting for the wall and its picks.
+              <template v-if="wall?.behind_s">The processor is {{ fixed(wall.behind_s, 0) }} s behind.</template>
+            </span>
+          </p>
         </section>
         <section v-if="status.mode === 'field' && run.state !== 'open'" class="card">
           <h2>USB stick</h2>
           <p v-if="copy" class="banner good">Copied to {{ copy }} and verified. Pull the stick out.</p>
-          <ActionButton :class="{ primary: ready && !copy }" icon="usb" :action="copyToStick">Copy the run and verify it</ActionButton>
+          <ActionButton :class="{ primary: ready && !copy }" icon="usb" :action="copyToStick">
+            Copy the run and verify it
+          </ActionButton>
         </section>
       </div>
       <div class="stack">
@@ -112,7 +130,9 @@ export default {
         </fieldset>
         <div v-if="run.state !== 'open'" class="row">
           <ActionButton v-if="run.state !== 'empty'" class="quiet" :action="process">Process again</ActionButton>
-          <ActionButton v-if="status.mode === 'field' && !status.run" class="quiet" :action="reopen">Go on logging it</ActionButton>
+          <ActionButton v-if="status.mode === 'field' && !status.run" class="quiet" :action="reopen">
+            Go on logging it
+          </ActionButton>
         </div>
       </div>
     </div>`,

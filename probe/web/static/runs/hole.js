@@ -7,7 +7,7 @@ import { Stage } from "../scene/stage.js";
 import { buildHole, wallTexture } from "../scene/hole-model.js";
 import { view } from "./view.js";
 
-const LENGTHS_M = [0.5, 2, 10];
+const LENGTHS_M = [1, 5, 20];
 
 export default {
   ...view,
@@ -16,7 +16,7 @@ export default {
     const whole_m = wall.bottom_m - wall.top_m;
     const shorter = LENGTHS_M.filter((length) => length < whole_m).map((length) => [`${length} m`, length]);
     const lengths = Object.fromEntries([...shorter, ["Whole hole", whole_m]]);
-    const length_m = ref(Math.min(LENGTHS_M[1], whole_m));
+    const length_m = ref(Math.min(LENGTHS_M[0], whole_m));
     const centre_m = ref(place.depth_m ?? wall.top_m);
     const [element, shown] = [ref(null), ref(null)];
     const span = computed(() => {

@@ -13,7 +13,13 @@ import Stereonet from "./stereonet.js";
 const POLL_MS = 1500;
 const VIEWS = [
   { name: "wall", label: "Wall", icon: "texture", component: Review, needsWall: true },
-  { name: "3d", label: "3D", icon: "view_in_ar", component: defineAsyncComponent(() => import("./hole.js")), needsWall: true },
+  {
+    name: "3d",
+    label: "3D",
+    icon: "view_in_ar",
+    component: defineAsyncComponent(() => import("./hole.js")),
+    needsWall: true,
+  },
   { name: "sets", label: "Sets", icon: "track_changes", component: Stereonet, needsWall: true },
   { name: "compare", label: "Compare", icon: "compare", component: Compare, needsWall: true },
   { name: "sheet", label: "Sheet", icon: "assignment", component: Sheet },

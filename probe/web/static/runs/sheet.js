@@ -24,7 +24,8 @@ export default {
 
     async function upload() {
       const [file] = chooser.value.files;
-      if (file && (await attempt(() => send("PUT", `${path}/survey`, file)))) tell("The survey now gives the hole's path.");
+      if (file && (await attempt(() => send("PUT", `${path}/survey`, file))))
+        tell("The survey now gives the hole's path.");
       chooser.value.value = "";
       emit("changed");
     }
@@ -41,7 +42,9 @@ export default {
         <h2>Deviation survey</h2>
         <p>{{ run.hole.survey ? "A survey gives" : "The probe's own sensors give" }} the hole's path.</p>
         <input ref="chooser" type="file" hidden @change="upload">
-        <button @click="chooser.click()"><Icon name="upload_file" />Load a table of depth, inclination and azimuth</button>
+        <button @click="chooser.click()">
+          <Icon name="upload_file" />Load a table of depth, inclination and azimuth
+        </button>
       </section>
     </div>`,
 };

@@ -1,9 +1,8 @@
 // Build the hole from the API's shape: a tube, a disc for each plane, depth labels and north.
 import { CSS2DObject, THREE } from "/lib/three/index.js";
-import { get } from "../api.js";
 import { depthAt } from "../review/sinusoid.js";
 import { depthTicks } from "../wall/rulers.js";
-import { tileLengthM, tilePath } from "../wall/tiles.js";
+import { readTile, tileLengthM } from "../wall/tiles.js";
 
 const MAX_TEXTURE_PX = { width: 1536, height: 4096 };
 const SIDES = 48;
@@ -25,7 +24,7 @@ export async function wallTexture(name, wall, { top_m, bottom_m }) {
   const pastes = [];
   for (let index = Math.floor(top_m / tile_m); index * tile_m < bottom_m; index += 1) {
     const paste = async () => {
-      const tile = await createImageBitmap(await get(tilePath(name, wall, level, index, true)));
+      const tile = await readTile(name, wall, { level, index, marked: true });
       const top = Math.floor((index * tile_m - top_m) * pxPerM);
       canvas.getContext("2d").drawImage(tile, 0, top, canvas.width, Math.ceil(tile_m * pxPerM));
     };
@@ -56,7 +55,8 @@ function stationAt(shape, depth_m) {
   const last = shape.depth_m.length - 1;
   const place = ((depth_m - shape.depth_m[0]) / (shape.depth_m[last] - shape.depth_m[0])) * last;
   const index = THREE.MathUtils.clamp(Math.floor(place), 0, last - 1);
-  const between = (list) => new THREE.Vector3(...list[index]).lerp(new THREE.Vector3(...list[index + 1]), place - index);
+  const between = (list) =>
+    new THREE.Vector3(...list[index]).lerp(new THREE.Vector3(...list[index + 1]), place - index);
   const down = new THREE.Vector3(...shape.axis[index + 1]).sub(new THREE.Vector3(...shape.axis[index])).normalize();
   return { axis: between(shape.axis), to0: between(shape.to_0), to90: between(shape.to_90), down };
 }
@@ -86,7 +86,13 @@ function disc(plane, station, radius_m) {
     outward(station, angle).addScaledVector(station.down, depthAt(plane, angle) - plane.depth_m),
   );
   const color = PLANE_COLOURS[plane.status];
-  const face = new THREE.MeshBasicMaterial({ color, side: THREE.DoubleSide, transparent: true, opacity: 0.3, depthWrite: false });
+  const face = new THREE.MeshBasicMaterial({
+    color,
+    side: THREE.DoubleSide,
+    transparent: true,
+    opacity: 0.3,
+    depthWrite: false,
+  });
   const mesh = new THREE.Mesh(new THREE.CircleGeometry(radius_m, SIDES), face);
   mesh.add(new THREE.LineSegments(new THREE.EdgesGeometry(mesh.geometry), new THREE.LineBasicMaterial({ color })));
   mesh.quaternion.setFromUnitVectors(new THREE.Vector3(0, 0, 1), first.cross(second).normalize());

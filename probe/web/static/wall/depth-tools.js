@@ -15,7 +15,7 @@ export default {
     <div class="depth-tools">
       <input type="range" aria-label="Depth along the hole" :min="wall.top_m" :max="wall.bottom_m" step="any"
              :value="centre_m" @input="map.showAt($event.target.valueAsNumber)">
-      <form @submit.prevent="goTo"><NumberField v-model="typed_m" label="Go to" unit="m" @focusout="goTo" /></form>
+      <form @submit.prevent="goTo"><NumberField v-model="typed_m" label="Go to" unit="m" @change="goTo" /></form>
       <button aria-label="Zoom out" @click="map.zoomOut()"><Icon name="remove" /></button>
       <button aria-label="Fit the width" @click="fit"><Icon name="fit_screen" /></button>
       <button aria-label="Zoom in" @click="map.zoomIn()"><Icon name="add" /></button>

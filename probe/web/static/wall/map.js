@@ -54,7 +54,10 @@ function wheel(map, event) {
     const zoom = map.getZoom() - (event.deltaY * step) / WHEEL_PX_PER_ZOOM;
     map.setZoomAround(map.mouseEventToContainerPoint(event), zoom);
   } else {
-    const centre = map.getSize().divideBy(2).add([event.deltaX * step, event.deltaY * step]);
+    const centre = map
+      .getSize()
+      .divideBy(2)
+      .add([event.deltaX * step, event.deltaY * step]);
     map.panTo(map.containerPointToLatLng(centre), { animate: false });
   }
 }

@@ -1,16 +1,32 @@
 // A tile goes all the way round the wall, so there is one column of them at every level.
-import { picture, runPath } from "../api.js";
+import { get, runPath } from "../api.js";
 import { L } from "./map.js";
 
 // Tiles are taken one level finer than the zoom, for dense screens and for zooms between levels.
 const FINER_LEVELS = 1;
+// Each tile's last row runs on under the next tile: a seam between them would pass for a fracture.
+const UNDERLAP_ROWS = 4;
 
-export function tilePath(name, wall, level, index, marked) {
-  return `${runPath(name)}/tiles/${level}/${index}.jpg?marked=${marked}&version=${wall.version}`;
+export async function readTile(name, wall, { level, index, marked }, options) {
+  const path = `${runPath(name)}/tiles/${level}/${index}.jpg?marked=${marked}&version=${wall.version}`;
+  return createImageBitmap(await get(path, options));
 }
 
 export function tileLengthM(wall, level) {
   return (wall.tile_rows * 2 ** level * wall.mm_per_px) / 1000;
+}
+
+/** `exactWidth` is the wall's at this level, which the picture's is rounded from. */
+function painted(picture, exactWidth) {
+  const { width, height } = picture;
+  const canvas = Object.assign(document.createElement("canvas"), { width, height: height + UNDERLAP_ROWS });
+  canvas.style.width = `${exactWidth / 2 ** FINER_LEVELS}px`;
+  canvas.style.height = `${canvas.height / 2 ** FINER_LEVELS}px`;
+  const pen = canvas.getContext("2d", { alpha: false });
+  pen.drawImage(picture, 0, 0);
+  pen.drawImage(picture, 0, height - 1, width, 1, 0, height, width, UNDERLAP_ROWS);
+  picture.close();
+  return canvas;
 }
 
 export class WallTiles extends L.GridLayer {
@@ -33,9 +49,8 @@ export class WallTiles extends L.GridLayer {
   createTile({ x, y: index, z }, done) {
     const tile = document.createElement("div");
     if (x === 0) {
-      const image = tile.appendChild(new Image());
-      image.style.width = `${this.wall.width_px * 2 ** z}px`;
-      this.shown.set(tile, { image, index, level: -z - FINER_LEVELS, leaving: new AbortController(), current: false });
+      tile.style.zIndex = index;
+      this.shown.set(tile, { tile, index, level: -z - FINER_LEVELS, leaving: new AbortController(), current: false });
     }
     Promise.resolve(x === 0 && this.load(this.shown.get(tile))).then(() => done(null, tile));
     return tile;
@@ -63,10 +78,14 @@ export class WallTiles extends L.GridLayer {
     }
     Object.assign(entry, { loading: true, current: true });
     try {
-      const path = tilePath(this.name, this.wall, entry.level, entry.index, this.marked);
-      const url = await picture(path, { signal: entry.leaving.signal });
-      entry.image.src = url;
-      await entry.image.decode().finally(() => URL.revokeObjectURL(url));
+      const { level, index, leaving } = entry;
+      const picture = await readTile(
+        this.name,
+        this.wall,
+        { level, index, marked: this.marked },
+        { signal: leaving.signal },
+      );
+      entry.tile.replaceChildren(painted(picture, this.wall.width_px / 2 ** level));
     } catch {
       entry.current = false; // it left the view, or contact was lost
     }

@@ -29,7 +29,11 @@ export default {
 
     function limit() {
       const { top_m, bottom_m } = props.wall;
-      if (!props.passive) map.setMaxBounds([[top_m - END_MARGIN_M, 0], [bottom_m + END_MARGIN_M, 360]]);
+      if (!props.passive)
+        map.setMaxBounds([
+          [top_m - END_MARGIN_M, 0],
+          [bottom_m + END_MARGIN_M, 360],
+        ]);
     }
 
     function showTiles() {
@@ -46,7 +50,8 @@ export default {
     function follow(wall, before) {
       limit();
       const grown = ["processed_s", "top_m", "bottom_m"].some((value) => wall[value] !== before[value]);
-      const nearAnEnd = (top_m, bottom_m) => top_m < before.top_m + UNSETTLED_M || bottom_m > before.bottom_m - UNSETTLED_M;
+      const nearAnEnd = (top_m, bottom_m) =>
+        top_m < before.top_m + UNSETTLED_M || bottom_m > before.bottom_m - UNSETTLED_M;
       const corrected = wall.version !== before.version || wall.reference !== before.reference;
       tiles.refresh(wall, (...span) => corrected || (grown && nearAnEnd(...span)));
     }
