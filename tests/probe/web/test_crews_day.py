@@ -197,6 +197,12 @@ def lose_contact(day):
     day.page.unroute_all(behavior="ignoreErrors")
     expect(day.page.locator(".stale")).to_have_count(0)
 
+    # A page in a pocket cannot stop the lift, so it sends no heartbeat.
+    day.page.evaluate("void Object.defineProperty(document, 'hidden', { value: true, configurable: true })")
+    day.shows("No contact for")
+    day.page.evaluate("delete document.hidden")
+    day.activity_is("At rest")
+
 
 def close(day, rods):
     day.tap("Close the run")

@@ -7,7 +7,7 @@ const PLENTY_M = 1000;
 function shown(label, reading, text, unit) {
   const age_s = ageS(reading);
   const stale = age_s > STALE_S;
-  return { label: stale && age_s < Infinity ? `${label}, ${fixed(age_s, 0)} s ago` : label, text, unit, stale };
+  return { label: stale && age_s < Infinity ? `${label}, ${fixed(age_s, 0)} s` : label, text, unit, stale };
 }
 
 export default {

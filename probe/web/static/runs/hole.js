@@ -8,6 +8,7 @@ import { buildHole, wallTexture } from "../scene/hole-model.js";
 import { view } from "./view.js";
 
 const LENGTHS_M = [1, 5, 20];
+const MAX_PLANES = 40; // more would hide the hole
 
 export default {
   ...view,
@@ -31,9 +32,11 @@ export default {
       const shape = await get(`${runPath(run.name)}/shape?top_m=${asked.top_m}&bottom_m=${asked.bottom_m}`);
       const texture = await wallTexture(run.name, wall, asked);
       if (!stage || asked !== span.value) return;
-      const { model, widening } = buildHole(shape, texture, planes);
+      const within = planes.filter(({ depth_m }) => depth_m >= asked.top_m && depth_m <= asked.bottom_m);
+      const widest = within.sort((one, other) => other.aperture_mm - one.aperture_mm).slice(0, MAX_PLANES);
+      const { model, widening } = buildHole(shape, texture, widest);
       stage.show(model);
-      shown.value = { ...asked, widening, oriented: shape.oriented };
+      shown.value = { ...asked, widening, oriented: shape.oriented, drawn: widest.length, planes: within.length };
     }
 
     onMounted(() =>
@@ -56,6 +59,9 @@ export default {
       <p v-if="shown" class="stage-caption">
         <b>{{ interval(shown.top_m, shown.bottom_m) }}.</b> Cracks are red; planes yellow, or green once accepted.
         <template v-if="shown.widening > 1">The hole is drawn {{ fixed(shown.widening, 1) }} times too wide.</template>
+        <template v-if="shown.drawn < shown.planes">
+          Only the {{ shown.drawn }} widest of {{ shown.planes }} planes are shown.
+        </template>
         <template v-if="!shown.oriented">North is not known.</template>
       </p>
       <div v-if="Object.keys(lengths).length > 1" class="row">

@@ -41,7 +41,7 @@ export function buildHole(shape, texture, planes) {
   const at = (depth_m) => stationAt(shape, depth_m);
   const model = new THREE.Group();
   model.add(tube(shape.depth_m.map(at), texture, widening));
-  for (const plane of planes.filter(({ depth_m }) => depth_m >= top_m && depth_m <= bottom_m)) {
+  for (const plane of planes) {
     model.add(disc(plane, at(plane.depth_m), radius_m * widening * DISC_RADII));
   }
   for (const tick of depthTicks({ top_m, bottom_m, heightPx: LABELS_HEIGHT_PX })) {
