@@ -44,7 +44,7 @@ def find_target(grey: Array) -> Sighting | None:
     pixels, numbers, _, _ = cv2.aruco.CharucoDetector(board).detectBoard(grey)
     if numbers is None or len(numbers) < LEAST_CORNERS:
         return None
-    target_mm = np.asarray(board.getChessboardCorners(), float).reshape(-1, 3)[numbers.ravel()]
+    target_mm = np.asarray(board.getChessboardCorners(), float).reshape(-1, 3)[numbers.ravel().astype(int)]
     if min(len(np.unique(target_mm[:, axis])) for axis in (0, 1)) < LEAST_LINES:
         return None
     return Sighting(target_mm, pixels.reshape(-1, 2).astype(float))

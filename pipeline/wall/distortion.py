@@ -97,7 +97,7 @@ class PlainUnwrap:
         """
         log_brightness, seen = self._log_brightness(grey), self._seen
         falloff = (log_brightness * seen).sum(1, keepdims=True) / np.maximum(seen.sum(1, keepdims=True), 1)
-        flat = np.where(seen, log_brightness - falloff, 0).astype(np.float32)
+        flat: Array = np.where(seen, log_brightness - falloff, 0).astype(np.float32)
         flat = cv2.copyMakeBorder(flat, 0, 0, SEAM_PX, SEAM_PX, cv2.BORDER_WRAP)
         shading = cv2.GaussianBlur(flat, (0, 0), DETAIL_SD_PX)
         detail = flat - shading

@@ -26,7 +26,7 @@ class Upsampler:
         """Grey or BGR, uint8. The network sees luminance; the same residual in every channel keeps the colour."""
         coloured = image.ndim == 3
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if coloured else image
-        padded = cv2.copyMakeBorder(grey, CONTEXT_PX, CONTEXT_PX, CONTEXT_PX, CONTEXT_PX, cv2.BORDER_REFLECT)
+        padded: Array = cv2.copyMakeBorder(grey, CONTEXT_PX, CONTEXT_PX, CONTEXT_PX, CONTEXT_PX, cv2.BORDER_REFLECT)
         for values, scale, zero in reversed(self._model.quantised(padded)):
             # Indexed by the int8 values' bytes.
             levels = (np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float32) - zero) * scale * 255
