@@ -43,7 +43,8 @@ def logged(path, wall, deeper_mm=0.0, turned_deg=0.0, drift=(0.0, 0.0), **hole):
             part = np.s_[(index - first) * STRIP_ROWS : (index - first + 1) * STRIP_ROWS]
             writer.add_strip(WallStrip(index, cv2.cvtColor(grey[part], cv2.COLOR_GRAY2BGR), seen[part] > 0))
             writer.add_mask(index, crack[part] * seen[part], np.zeros((STRIP_ROWS // PATCH_PX, width // PATCH_PX)))
-        writer.add_track(descent(deeper_mm / 1000, (deeper_mm + height * PITCH_MM) / 1000))
+        passed_rows = np.flatnonzero(wall.seen.any(axis=1))[[0, -1]]
+        writer.add_track(descent(*(deeper_mm + passed_rows * PITCH_MM) / 1000))
         writer.add_picks([pick for picks in find_fractures(writer.results) for pick in picks])
     return run
 
