@@ -1,16 +1,19 @@
 """The upsampler against bicubic, on stills and on the pipeline's own mosaics: python -m tests.benchmarks.upsampler
 
-Each recording's wall is built twice, with the upsampler on and off. The true wall is moved onto it tile by tile, and
-the shading is matched; both are fitted to the bicubic wall and used for the two alike.
+Each recording's wall is built with plain bicubic, with the upsampler off (which sharpens a little), and with it on.
+The true wall is moved onto it tile by tile, and the shading is matched; both are fitted to the bicubic wall and
+used for all alike.
 """
 
 import json
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from skimage.registration import phase_cross_correlation
@@ -18,7 +21,6 @@ from skimage.registration import phase_cross_correlation
 from pipeline.cracks.classifier import THRESHOLD, Classifier
 from pipeline.geometry.cylinder import Pose
 from pipeline.records import PATCH_PX, STRIP_ROWS, WallStrip
-from pipeline.wall.mosaic import Mosaic
 from pipeline.wall.upsampling import FACTORS, Upsampler
 from probe.cli.main import main as probe
 from probe.config.job import Processing
@@ -36,6 +38,7 @@ from tests.conftest import SHARED
 
 TILE_PX, BORDER_PX = 128, 32
 SHADING_PX = 72
+FILTER_REACH = 5
 CLEAR_MARGIN_PX = 10
 # Seed, diameter and picture size.
 SIMULATED = [(101, 76, (568, 408)), (102, 96, (568, 408)), (103, 76, (284, 204)), (104, 96, (176, 128))]
@@ -86,6 +89,18 @@ def psnr_db(wall, tiles):
     return 10 * np.log10(255**2 / np.mean([(wall[place] * shading - true) ** 2 for place, true, shading in tiles]))
 
 
+def linear_gain_db(bicubic, tiles, grid):
+    """What the best filter gains when fitted to this very truth: a guide to how much the mosaic still holds."""
+    step = min(max(1, int(grid.camera_mm_per_px / grid.mm_per_px)), BORDER_PX // FILTER_REACH)
+    reach, sparse = FILTER_REACH * step, np.s_[::5, ::5]
+    windows = sliding_window_view(np.pad(bicubic, reach), (2 * reach + 1,) * 2)[..., ::step, ::step]
+    taps = np.concatenate([windows[place][sparse] * shading[sparse][..., None, None] for place, _, shading in tiles])
+    true = np.ravel([true[sparse] for _, true, _ in tiles])
+    taps = taps.reshape(len(true), -1).astype(float)
+    best = taps @ np.linalg.solve(taps.T @ taps, taps.T @ true)
+    return 10 * np.log10(np.mean((taps[:, taps.shape[1] // 2] - true) ** 2) / np.mean((best - true) ** 2))
+
+
 def false_patches(wall, mask):
     """How many of the patches with no crack within 1 mm are called cracked, and how many there are."""
     near = cv2.dilate(mask, np.ones((2 * CLEAR_MARGIN_PX + 1,) * 2, np.uint8)) > 127
@@ -95,15 +110,18 @@ def false_patches(wall, mask):
 
 def report(name, video, scratch):
     run = imported(video, scratch / f"{name}.run")
-    (grid, first_row, bicubic), (_, _, enlarged) = built_wall(run, False), built_wall(run, True)
+    with patch("pipeline.wall.canvas.RESTORING", np.array([0, 1, 0], np.float32)):
+        grid, first_row, bicubic = built_wall(run, False)
+    others = [built_wall(run, upsampler)[2] for upsampler in (False, True)]
     start, true, mask = truth_on_grid(video.parent / "truth", grid)
-    walls = [wall[start - first_row :][: len(true)] for wall in (bicubic, enlarged)]
+    walls = [wall[start - first_row :][: len(true)] for wall in (bicubic, *others)]
     tiles = list(matched_truth(true, walls[0]))
-    off_db, on_db = (psnr_db(wall, tiles) for wall in walls)
-    (off, clear), (on, _), (own, _) = (false_patches(wall, mask) for wall in (*walls, true))
+    plain_db, off_db, on_db = (psnr_db(wall, tiles) for wall in walls)
+    counts, clear = zip(*(false_patches(wall, mask) for wall in (*walls, true)), strict=True)
     print(
-        f"== {name}, ×{Mosaic(grid, False).factor}: PSNR {off_db:.2f} -> {on_db:.2f} dB ({on_db - off_db:+.2f}); "
-        f"false patches {off} -> {on} of {clear} ({own} on the true wall)"
+        f"== {name}, {grid.camera_mm_per_px:.2f} mm a camera pixel: bicubic {plain_db:.2f} dB, "
+        f"off {off_db - plain_db:+.2f}, on {on_db - plain_db:+.2f}, best linear filter "
+        f"{linear_gain_db(walls[0], tiles, grid):+.2f}; false patches (bicubic, off, on, truth) {counts} of {clear[0]}"
     )
 
 

@@ -13,7 +13,7 @@ from probe.training.upsampler.network import build_network, pyramid_loss, up_to
 from probe.training.upsampler.pairs import batches, rock_walls
 
 SEED = 0
-STEPS = 4500
+STEPS = 4000
 PEAK_RATE = 0.01
 ROCK_WALLS = 150
 CALIBRATION_BATCHES = 12

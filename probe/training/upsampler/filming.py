@@ -11,12 +11,12 @@ from numpy.random import Generator
 from pipeline.records import Array
 from probe.training.classifier.fields import log_uniform
 
-CAMERA_PIXEL_SIZE = (0.8, 1.6)  # round the hole, in mosaic pixels
-SLANT = (1.0, 1.6)  # how much longer a pixel is along the hole
-LENS_BLUR_PX = (0.6, 1.05)  # with the pixel's own width
+CAMERA_PIXEL_SIZE = (0.7, 1.6)  # round the hole, in mosaic pixels
+SLANT = (0.8, 1.5)  # how much longer a pixel is along the hole
+LENS_BLUR_PX = (0.35, 1.0)  # with the pixel's own width
 FRAMES = (2, 6)
 SENSOR_NOISE = (0.5, 3.0)
-JPEG_QUALITY = (35, 101)
+JPEG_QUALITY = (45, 101)
 MISPLACED_PX = 0.12  # by the tracker, in mosaic pixels
 JPEG_BLOCK_PX = 8
 
@@ -44,4 +44,4 @@ def _filmed(rng: Generator, blurred_x2: Array, pixel_size: Array, noise: float, 
     noisy = np.clip(frame + rng.normal(0.5, noise, frame.shape), 0, 255).astype(np.uint8)
     jpeg = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     decoded = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
-    return cv2.warpAffine(decoded, mosaic_from_frame, size.tolist(), flags=cv2.INTER_CUBIC)
+    return cv2.warpAffine(decoded, mosaic_from_frame, size.tolist())

@@ -18,6 +18,7 @@ CORE_PX = 32  # of the mosaic, inside its context
 MARGIN_PX = CONTEXT_PX + 2
 SIDE_PX = CORE_PX + 2 * MARGIN_PX
 ROCK_SHARE = 0.4
+SMOOTHEST_SCALE = 1.2  # some walls are smooth in truth, and must not be sharpened
 
 
 def rock_walls(rng: Generator, count: int) -> list[Array]:
@@ -27,8 +28,8 @@ def rock_walls(rng: Generator, count: int) -> list[Array]:
 
 
 def random_crop(rng: Generator, wall: Array) -> Array:
-    """Between two and eight of the wall's pixels to each of the mosaic's; mostly two, the usual case."""
-    side = min(round(SIDE_PX * rng.choice([2, log_uniform(rng, 2, FACTORS[-1])])), *wall.shape)
+    """Up to eight of the wall's pixels to each of the mosaic's; mostly two, the usual case."""
+    side = min(round(SIDE_PX * rng.choice([2, log_uniform(rng, SMOOTHEST_SCALE, FACTORS[-1])])), *wall.shape)
     top, left = (rng.integers(length - side + 1) for length in wall.shape)
     crop = np.rot90(wall[top : top + side, left : left + side][:: rng.choice([-1, 1])], int(rng.integers(4)))
     crop = np.ascontiguousarray(crop, np.float32)
