@@ -19,7 +19,7 @@ JPEG_SIDE_PX = 65_500  # the format's limit
 
 def write_detection(folder: Path, name: str, found: Classification, patch_roles: Array) -> None:
     rows, columns = np.indices(found.patches.shape)
-    table = {
+    table: dict[str, Array] = {
         "row": rows,
         "col": columns,
         "probability": found.patches,

@@ -18,7 +18,7 @@ from pipeline.records import Array
 from probe.export.columns import stations_m
 from probe.export.conventions import statements
 from probe.export.formats import Order
-from probe.export.lengths import lengths, save_jpeg, span_m
+from probe.export.lengths import lengths, span_m, to_jpeg
 from probe.export.solids import DISC_SIDES, disc_rim_m, plane_colour
 from probe.findings.findings import Findings
 from probe.findings.patches import patch_blocks
@@ -28,7 +28,8 @@ TEXTURE_SIDE_PX = 4096
 TUBE_SIDES = 48
 RING_STEP_M = 0.25
 DISC_DIAMETERS = 1.25  # a disc's radius
-DISC_OPACITY = 150
+DISC_OPACITY = 0.6
+SCREEN_GAMMA = 2.2  # a material's colour is linear
 CRACK_RGBA, AXIS_RGBA, PATCH_RGBA = (255, 40, 40, 255), (40, 40, 40, 255), (255, 170, 0, 255)
 
 
@@ -70,8 +71,8 @@ def _tube(findings: Findings, rows: range, level: int) -> trimesh.Trimesh:
     corner = np.arange(down.size).reshape(down.shape)[:-1, :-1].reshape(-1, 1)
     below = TUBE_SIDES + 1
     faces = np.vstack([corner + np.array([0, 1, below]), corner + np.array([1, below + 1, below])])
-    jpeg = io.BytesIO()  # trimesh keeps a picture's format, and would make a new one a PNG
-    save_jpeg(jpeg, findings.wall.image(rows.start, len(rows), level))
+    # trimesh keeps a picture's format, and would make a new one a PNG.
+    jpeg = io.BytesIO(to_jpeg(findings.wall.image(rows.start, len(rows), level)))
     material = PBRMaterial(baseColorTexture=Image.open(jpeg), metallicFactor=0.0, doubleSided=True)
     visual = TextureVisuals(uv=np.column_stack([around.ravel(), 1 - down.ravel()]), material=material)
     return trimesh.Trimesh(_y_up(points_m), faces, visual=visual, process=False)
@@ -81,7 +82,8 @@ def _discs(findings: Findings) -> dict[str, trimesh.Trimesh]:
     fan = [(0, side, side + 1) for side in range(1, DISC_SIDES - 1)]
     discs = {}
     for plane in findings.planes:
-        rgba = [*bytes.fromhex(plane_colour(findings, plane)[1:]), DISC_OPACITY]
+        levels = bytes.fromhex(plane_colour(findings, plane)[1:])
+        rgba = [*((level / 255) ** SCREEN_GAMMA for level in levels), DISC_OPACITY]
         material = PBRMaterial(baseColorFactor=rgba, metallicFactor=0.0, doubleSided=True, alphaMode="BLEND")
         numbers = {name: getattr(plane, name) for name in ("depth_m", "dip_deg", "dip_direction_deg", "aperture_mm")}
         extras = {name: round(value, 4) for name, value in numbers.items() if math.isfinite(value)}

@@ -2,16 +2,20 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import IO
 
-from PIL import Image
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
 
 from pipeline.records import Array
+from probe.errors import ProbeError
+from probe.export.conventions import ascii_line
 from probe.findings.findings import Findings
 
 MOST_ROWS = 10_000
 MOST_PIXELS = 32_000_000
 JPEG_QUALITY = 92
+EXIF_MARKER = b"Exif\0\0"  # Pillow and OpenCV each write it
 
 
 def lengths(findings: Findings, level: int = 0, most_rows: int = MOST_ROWS) -> list[range]:
@@ -31,9 +35,16 @@ def span_name(findings: Findings, rows: range, level: int = 0) -> str:
     return "{:09.4f}_{:09.4f}m".format(*span_m(findings, rows, level))
 
 
-def to_pillow(bgr: Array) -> Image.Image:
-    return Image.frombuffer("RGB", (bgr.shape[1], bgr.shape[0]), bgr, "raw", "BGR", 0, 1)
+def to_jpeg(bgr: Array, description: str = "", quality: int = JPEG_QUALITY) -> bytes:
+    exif = Image.Exif()
+    exif[ExifTags.Base.ImageDescription] = ascii_line(description)
+    tags = np.frombuffer(exif.tobytes().removeprefix(EXIF_MARKER), np.uint8)
+    settings = [cv2.IMWRITE_JPEG_QUALITY, quality]
+    encoded, data = cv2.imencodeWithMetadata(".jpg", bgr, [cv2.IMAGE_METADATA_EXIF], [tags], settings)
+    if not encoded:
+        raise ProbeError(f"a picture of {bgr.shape[1]} by {len(bgr)} pixels is too large for a JPEG. Raise mm_per_px.")
+    return data.tobytes()
 
 
-def save_jpeg(target: Path | IO[bytes], bgr: Array, comment: str = "", quality: int = JPEG_QUALITY) -> None:
-    to_pillow(bgr).save(target, "JPEG", quality=quality, comment=comment)
+def save_jpeg(path: Path, bgr: Array, description: str = "") -> None:
+    path.write_bytes(to_jpeg(bgr, description))

@@ -4,11 +4,12 @@ import math
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from probe.export.columns import axial_opening_mm, bearings, wall_angles
 from probe.export.conventions import north_type, one_line, statement_lines, width_flag
 from probe.export.formats import Order
-from probe.export.lengths import lengths, span_m, span_name, to_pillow
+from probe.export.lengths import lengths, span_m, span_name
 from probe.export.table import Values, write_table
 from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
@@ -111,6 +112,6 @@ def _write_images(order: Order, folder: Path) -> None:
     about.append("file\ttop_m\tbottom_m")
     for rows in order.paced(lengths(findings, level)):
         name = f"image_{span_name(findings, rows, level)}.bmp"
-        to_pillow(findings.wall.image(rows.start, len(rows), level)).save(folder / name)
+        Image.fromarray(findings.wall.image(rows.start, len(rows), level)[..., ::-1]).save(folder / name)
         about.append("{}\t{:.5f}\t{:.5f}".format(name, *span_m(findings, rows, level)))
     (folder / "images.txt").write_text("\n".join([*about, ""]), encoding="utf-8", newline="\r\n")

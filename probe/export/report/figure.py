@@ -1,6 +1,5 @@
 """A drawing as a list of marks, which the PDF and the page both paint. Units are paper millimetres, y down."""
 
-import io
 import math
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.records import Array
-from probe.export.lengths import save_jpeg
+from probe.export.lengths import to_jpeg
 
 Anchor = Literal["start", "middle", "end"]
 
@@ -132,9 +131,7 @@ class Figure:
         self.marks.append(Text(x, y + BASELINE_SHARE * size, text, size, anchor, colour, bold))
 
     def picture(self, x: float, y: float, width: float, height: float, bgr: Array) -> None:
-        jpeg = io.BytesIO()
-        save_jpeg(jpeg, np.ascontiguousarray(bgr), quality=PICTURE_QUALITY)
-        self.marks.append(Picture(x, y, width, height, jpeg.getvalue()))
+        self.marks.append(Picture(x, y, width, height, to_jpeg(bgr, quality=PICTURE_QUALITY)))
 
     def caption(self, *lines: str) -> None:
         """The title above, and small print at the foot."""

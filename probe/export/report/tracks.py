@@ -66,7 +66,7 @@ class Track:
 
 def draw_tadpole(window: Figure, x: float, y: float, direction_deg: float, colour: str, filled: bool = True) -> None:
     if not math.isnan(direction_deg):
-        window.line((x, y) + np.outer([0, TAIL_MM], bearing_offsets(direction_deg)), Style(colour, 0.3))
+        window.line(np.array([x, y]) + np.outer([0, TAIL_MM], bearing_offsets(direction_deg)), Style(colour, 0.3))
     window.circle(x, y, HEAD_MM, Style(colour, 0.25, colour if filled else look.PAPER))
 
 

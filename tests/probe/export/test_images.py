@@ -2,6 +2,7 @@ import json
 
 import cv2
 import numpy as np
+from PIL import ExifTags, Image
 from pytest import approx
 
 from probe.export import lengths, patch_sheets
@@ -29,6 +30,8 @@ def test_lengths_join_with_no_gap(tmp_path, monkeypatch):
     joined = np.vstack([cv2.imread(out / name) for name in layout["images"]])
     assert len(layout["images"]) == len(layout["marked_images"]) == 4
     assert layout["top_m"] == -0.1
+    with Image.open(out / layout["images"][0]) as picture:
+        assert "from grid north" in picture.getexif()[ExifTags.Base.ImageDescription]
     assert layout["top_m"] + len(joined) * layout["mm_per_px"] / 1000 == approx(layout["bottom_m"])
     assert cv2.absdiff(joined, Findings(run).wall.image(-200, len(joined))).mean() < 2
 
