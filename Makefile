@@ -48,3 +48,5 @@ pins:
 
 docs: venv
 	$(BIN)/python -m probe.config.reference > docs/configuration.md
+
+-include systemd/install.mk
