@@ -107,8 +107,14 @@ class Findings:
 
     @cached_property
     def unseen(self) -> list[Interval]:
-        """Dark, glaring, muddy or missed intervals."""
-        return self._intervals(self._cell_rows[1] < MIN_SEEN_SHARE, self.top_m)
+        """Dark, glaring, muddy or missed intervals. Every wall has ragged ends; they are neither seen nor listed."""
+        edges_m, shares = self._cell_rows
+        ragged_m = self.hole.diameter_mm / 2000
+        return [
+            (top_m, bottom_m)
+            for top_m, bottom_m in self._intervals(shares < MIN_SEEN_SHARE, self.top_m)
+            if not (top_m == edges_m[0] or bottom_m == edges_m[-1]) or bottom_m - top_m > ragged_m
+        ]
 
     @cached_property
     def all_planes(self) -> list[PlanePick]:
