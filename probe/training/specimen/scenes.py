@@ -1,0 +1,110 @@
+"""Training crops: rendered specimens, welded and painted steel, and the wall classifier's own mixture."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from pipeline.records import Array
+from probe.sim.specimen import Specimen
+from probe.sim.specimen_marks import marker_line, metal, pit, scratch
+from probe.training.classifier import fittings, marks
+from probe.training.classifier.batches import CROPS_PER_SCENE, SCENES_KEPT, cropped, mixed_crops
+from probe.training.classifier.camera import filmed
+from probe.training.classifier.cracks import add_crack
+from probe.training.classifier.fields import SCENE_PX, SHAPE, along, blurred, curve, log_uniform, noise, somewhere
+from probe.training.classifier.photographs import Labelled, Photographs
+from probe.training.classifier.scenes import any_of
+
+SPECIMEN_PX = 640
+WALL_SHARE = 0.33
+STEEL_SHARE = 0.25  # of the other scenes
+
+
+def specimen_scenes(rng: Generator) -> Iterator[Labelled]:
+    """Parts of larger pictures, whose notches and scratches may run right across a crop.
+
+    Most are as fine as a reduced photograph; the rest are like a close look at a tip.
+    """
+    while True:
+        specimen = Specimen(
+            int(rng.integers(2**31)),
+            (SPECIMEN_PX, SPECIMEN_PX),
+            log_uniform(rng, 0.25, 1.3),
+            px_per_mm=log_uniform(rng, 6, 110),
+            notch=rng.random() < 0.85,
+            ruler=rng.random() < 0.6,
+        )
+        shot = specimen.photograph(specimen.longest_mm * rng.uniform(0.05, 1) if rng.random() < 0.9 else 0)
+        grey = filmed(rng, shot.grey, 1) if rng.random() < 0.5 else shot.grey
+        for centre in (shot.notch_tip, shot.crack_tip, *rng.uniform(0, SPECIMEN_PX, (2, 2))):
+            left, top = np.clip(centre - SCENE_PX / 2, 0, SPECIMEN_PX - SCENE_PX).astype(int)
+            window = np.s_[top : top + SCENE_PX, left : left + SCENE_PX]
+            yield Labelled(grey[window], shot.mask[window])
+
+
+def _weld(rng: Generator, face: Array) -> Array:
+    """A rippled bead, lit from one side."""
+    across = along(rng.uniform(0, np.pi)) + rng.uniform(-90, 90) + rng.uniform(1, 5) * noise(rng, 40)
+    half_px = log_uniform(rng, 8, 70)
+    height = half_px * np.clip(1 - (across / half_px) ** 2, 0, 1) * (0.4 + 0.05 * noise(rng, half_px / 2))
+    slopes = np.gradient(blurred(height, rng.uniform(1, 3)))
+    shading = np.tanh(rng.normal(0, 0.4) * slopes[0] + rng.normal(0, 0.4) * slopes[1])
+    return np.asarray(face * (1 + 0.6 * shading), np.float32)
+
+
+def _ruled_crack(rng: Generator, face: Array) -> tuple[Array, Array]:
+    """As straight as a scratch, but black as no scratch is, and finer than a pen."""
+    ends = curve(rng, somewhere(rng), rng.integers(8) * np.pi / 8, rng.uniform(150, 500), 0, 0)[[0, -1]]
+    mask = np.zeros(SHAPE, np.uint8)
+    cv2.polylines(mask, [ends.astype(np.int32)], False, 255, int(rng.integers(2, 4)))
+    if rng.random() < 0.4:
+        mask = cv2.erode(mask, np.ones((2, 2), np.uint8))
+    return face * (1 - rng.uniform(0.72, 0.95) / 255 * mask), cv2.dilate(mask, np.ones((2, 2), np.uint8))
+
+
+def steel_scene(rng: Generator) -> Labelled:
+    """A structure in service, where an inspector has drawn round the crack and written beside it."""
+    face, mask = metal(rng, SHAPE, log_uniform(rng, 0.4, 2)), np.zeros(SHAPE, np.uint8)
+    for mark, chance in ((_weld, 0.5), (marks.stains, 0.2), (marks.glare, 0.15), (fittings.hardware, 0.15)):
+        face = mark(rng, face) if rng.random() < chance else face
+    scratch(rng, face, 0.5, int(rng.poisson(1.5)))
+    pit(rng, face, 0.5, int(rng.poisson(4)))
+    if rng.random() < 0.8:
+        face, mask = _ruled_crack(rng, face) if rng.random() < 0.15 else add_crack(rng, face, thinnest_px=1)
+    for _ in range(rng.integers(3)):
+        marker_line(rng, face, rng.uniform(0, SCENE_PX, 2), rng.uniform(0, 2 * np.pi), log_uniform(rng, 6, 45))
+    if rng.random() < 0.3:
+        face = fittings.writing(rng, face)
+    grey = cv2.convertScaleAbs(np.maximum(face, 0), alpha=255)
+    return Labelled(filmed(rng, grey, rng.choice([1, rng.uniform(1.2, 3)])), mask)
+
+
+def _is_smooth(mask: Array) -> bool:
+    """A plane cuts a borehole in a line as smooth as a scratch, which here must not pass for a crack."""
+    points = cv2.findNonZero(mask[::2, ::2])
+    if points is None or len(points) < 20:
+        return False
+    centred = points.reshape(-1, 2) - points.reshape(-1, 2).mean(axis=0)
+    aside, ahead = (centred @ np.linalg.eigh(centred.T @ centred)[1]).T
+    half_width = len(points) / (np.ptp(ahead) + 1) / 2
+    misfits = aside - np.polyval(np.polyfit(ahead, aside, 2), ahead)
+    return bool(np.quantile(np.abs(misfits), 0.98) < 1.15 * half_width + 0.3)
+
+
+def specimen_crops(rng: Generator, photographs: Photographs) -> Iterator[Labelled]:
+    specimens = specimen_scenes(rng)
+
+    def scene() -> Labelled:
+        return steel_scene(rng) if rng.random() < STEEL_SHARE else next(specimens)
+
+    scenes = [scene() for _ in range(SCENES_KEPT)]
+    walls = (crop for crop in mixed_crops(rng, photographs) if not _is_smooth(crop.mask))
+    while True:
+        if rng.random() < WALL_SHARE:
+            yield next(walls)
+            continue
+        if rng.random() < 1 / CROPS_PER_SCENE:
+            scenes[rng.integers(SCENES_KEPT)] = scene()
+        yield cropped(rng, any_of(rng, scenes))
