@@ -19,16 +19,16 @@ JPEG_SIDE_PX = 65_500  # the format's limit
 
 def write_detection(folder: Path, name: str, found: Classification, patch_roles: Array) -> None:
     rows, columns = np.indices(found.patches.shape)
-    table: dict[str, Array] = {
+    table = {
         "row": rows,
         "col": columns,
         "probability": found.patches,
         "crack": confirmed(patch_roles),
         "role": patch_roles,
     }
-    flat = {column: values.ravel() for column, values in table.items()}
+    flat = {column: np.ravel(values) for column, values in table.items()}
     write_table(folder / f"{name}.patches.csv", flat, decimals={"probability": 3})
-    _write_image(folder / f"{name}.mask.png", found.mask())
+    write_image(folder / f"{name}.mask.png", found.mask())
 
 
 def write_overlay(folder: Path, name: str, grey: Array, found: Classification, patch_roles: Array) -> None:
@@ -41,10 +41,10 @@ def write_overlay(folder: Path, name: str, grey: Array, found: Classification, p
     shrink = JPEG_SIDE_PX / max(grey.shape)
     if shrink < 1:
         picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    _write_image(folder / f"{name}.overlay.jpg", picture)
+    write_image(folder / f"{name}.overlay.jpg", picture)
 
 
-def _write_image(path: Path, image: Array) -> None:
+def write_image(path: Path, image: Array) -> None:
     encoded, data = cv2.imencode(path.suffix, image)
     if not encoded:
         raise InputError(f"{path} would be too long for its format. Cut the image into parts.")

@@ -37,6 +37,7 @@ class Table:
     path: Path
     columns: dict[str, Array]
     headings: dict[str, str]  # as the file has them
+    units: dict[str, str]  # as the file states them, squashed; empty where it does not
     lines: Array  # of each row, in the file
     notes: list[str]  # what was passed over, to tell the user
 
@@ -48,7 +49,7 @@ class Table:
 
     def select(self, rows: Array) -> "Table":
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Table(self.path, columns, self.headings, self.lines[rows], self.notes)
+        return Table(self.path, columns, self.headings, self.units, self.lines[rows], self.notes)
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
@@ -102,7 +103,8 @@ def _read(path: Path, lines: Iterator[str], columns: Sequence[Column]) -> Table:
     # Joining one column at a time keeps the peak memory near the table's own size.
     values = {name: np.concatenate(body.blocks.pop(name)) for name in list(body.blocks)}
     headings = {field.column.name: field.heading for field in header.fields}
-    return Table(path, values, headings, np.concatenate(body.row_lines), _notes(path, body.text_lines))
+    units = {field.column.name: field.unit for field in header.fields}
+    return Table(path, values, headings, units, np.concatenate(body.row_lines), _notes(path, body.text_lines))
 
 
 def _notes(path: Path, text_lines: Sequence[int]) -> list[str]:

@@ -15,14 +15,14 @@ from fastapi.staticfiles import StaticFiles
 from drivers.errors import DeviceError
 from pipeline.errors import UnusableInputError
 from probe.errors import InputError, ProbeError
-from probe.web.api import downloads, review, runs, wall
+from probe.web.api import downloads, review, runs, specimens, wall
 from probe.web.library import NotFoundError
 from probe.web.security.guard import Guard
 from probe.web.site import Site
 
 STATIC_DIR = Path(__file__).parent / "static"
-COMMON_ROUTERS = (runs.router, wall.router, review.router, downloads.router)
-UPLOAD_LIMITS: dict[str, int] = {}
+COMMON_ROUTERS = (runs.router, wall.router, review.router, downloads.router, specimens.router)
+UPLOAD_LIMITS = {"/api/specimens/": specimens.MAX_FILE_BYTES}
 # Leaflet, three.js, Vue and the fonts are read from the NiceGUI package, which is never imported.
 BROWSER_LIBRARIES = {"leaflet": "elements/leaflet/dist", "three": "elements/scene/dist", "nicegui": "static"}
 ERROR_STATUSES: dict[type[Exception], HTTPStatus] = {

@@ -1,0 +1,144 @@
+"""Read the scale from a ruler: a row of thin, evenly spaced ticks, at any angle and of either shade."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pipeline.cracks.polylines import runs
+from pipeline.fatigue.picture import Frame, Layer, Picture, unit
+from pipeline.records import Array
+
+LEAST_TICKS = 5
+LEAST_PITCH_PX = 3.5
+DIRECTIONS_TRIED = 4
+EDGE_SHARE = 0.02  # of the pixels: the strongest edges vote for the ticks' direction
+LINE_SPACING_PX = 6  # between the lines that are scanned, on the layer that is searched
+WIDEST_TICK_PX = 45  # on that layer
+LEAST_DEPTH = 0.3  # a tick differs from its background by this share of the brighter of the two
+LEAST_DEPTH_LEVELS = 20
+PITCH_TOLERANCE = 0.07  # between one gap and the next
+WIDTH_TOLERANCE = 2.2  # the ratio of one tick's width to the next's
+MOST_TICK_SHARE = 0.62  # of the pitch
+CLOSE_LINES = 24
+CLOSE_REACH_PITCHES = 1.5
+MOST_MISFIT = 0.04  # of the pitch
+
+
+@dataclass(frozen=True)
+class Ruler:
+    pitch_px: float
+    doubt: float  # as a share of the pitch
+    ticks: Array  # a point on each tick that was used
+    alternates: bool  # every second tick is longer, as on a ruler with half divisions
+
+
+@dataclass(frozen=True)
+class _Row:
+    """Evenly spaced ticks on one scanned line."""
+
+    ahead_px: Array
+    aside_px: float
+
+    @property
+    def pitch_px(self) -> float:
+        return float(self.ahead_px[-1] - self.ahead_px[0]) / (len(self.ahead_px) - 1)
+
+
+def find_ruler(picture: Picture) -> Ruler | None:
+    centre, directions = (picture.size - 1) / 2, _directions(picture.overview.image)
+    for layer in picture.layers[:-3:-1]:  # fine divisions may blur together on the overview
+        for direction in directions:
+            frame = Frame(centre, direction)
+            reach_px = np.abs(frame.axes) @ centre
+            ahead_px = np.arange(-reach_px[0], reach_px[0], layer.factor)
+            aside_px = np.arange(-reach_px[1], reach_px[1] + layer.factor, LINE_SPACING_PX * picture.overview.factor)
+            view = layer.view(frame, ahead_px, aside_px)
+            for dark in (True, False):
+                rows = _scan(view, dark, ahead_px, aside_px, WIDEST_TICK_PX)
+                if rows and (ruler := _read_closely(picture.full, frame, rows[0], dark, picture.overview.factor)):
+                    return ruler
+    return None
+
+
+def _directions(grey: Array) -> list[Array]:
+    """The commonest directions square to strong edges."""
+    across, down = (gradient[::2, ::2].ravel() for gradient in cv2.spatialGradient(cv2.blur(grey, (3, 3))))
+    strength = np.abs(across) + np.abs(down)
+    strong = np.flatnonzero(strength > np.quantile(strength[::7], 1 - EDGE_SHARE))
+    doubled = (across[strong] + 1j * down[strong]) ** 2
+    degrees = np.round(np.angle(doubled, deg=True) / 2).astype(int) % 180
+    votes = np.bincount(degrees, minlength=180)
+    votes = sum(np.roll(votes, shift) for shift in range(-2, 3))
+    directions = []
+    for _ in range(DIRECTIONS_TRIED):
+        apart = np.abs((np.arange(180) - np.argmax(votes) + 90) % 180 - 90)
+        angle_rad = np.angle(doubled[apart[degrees] <= 4].sum()) / 2
+        directions.append(np.array([math.cos(angle_rad), math.sin(angle_rad)]))
+        votes = np.where(apart <= 8, 0, votes)
+    return directions
+
+
+def _scan(view: Array, dark: bool, ahead_px: Array, aside_px: Array, widest: int) -> list[_Row]:
+    """Every run of evenly spaced ticks along the view's rows, the longest first."""
+    window = np.ones((1, widest | 1), np.uint8)
+    depth = cv2.morphologyEx(view, cv2.MORPH_BLACKHAT if dark else cv2.MORPH_TOPHAT, window)
+    deepest = cv2.dilate(depth, window)
+    least = np.maximum(
+        cv2.convertScaleAbs(cv2.add(view, depth) if dark else view, alpha=LEAST_DEPTH), LEAST_DEPTH_LEVELS
+    )
+    ticked = (depth > deepest >> 1) & (deepest > least)
+    ticked[:, [0, -1]] = False
+    starts, stops = (np.flatnonzero(np.diff(ticked.ravel())) + 1).reshape(-1, 2).T
+    if len(starts) < LEAST_TICKS:
+        return []
+    lines, centres = np.divmod((starts + stops - 1) / 2, view.shape[1])
+    gaps, widths = np.diff(centres), stops - starts + 1
+    even = (np.abs(np.diff(gaps)) <= PITCH_TOLERANCE * gaps[1:] + 1) & (lines[2:] == lines[:-2])
+    even &= (gaps[1:] >= LEAST_PITCH_PX) & (widths[1:-1] - 1 <= MOST_TICK_SHARE * gaps[1:])
+    even &= np.abs(np.log(widths[2:] / widths[1:-1])) < math.log(WIDTH_TOLERANCE)
+    longest = sorted(runs(even), key=lambda run: run[0] - run[1])[: 2 * CLOSE_LINES]
+    step_px = ahead_px[1] - ahead_px[0]
+    return [
+        _Row(ahead_px[0] + step_px * centres[first : stop + 2], aside_px[int(lines[first])])
+        for first, stop in longest
+        if stop + 2 - first >= LEAST_TICKS
+    ]
+
+
+def _read_closely(full: Layer, frame: Frame, rough: _Row, dark: bool, factor: int) -> Ruler | None:
+    """Scan again at full resolution, where finer ticks may show, and fit one lattice to all the lines."""
+    margin_px = rough.pitch_px / 2
+    ahead_px = np.arange(rough.ahead_px[0] - margin_px, rough.ahead_px[-1] + margin_px)
+    reach_px = max(min(CLOSE_REACH_PITCHES * rough.pitch_px, 60 * factor), 2 * LINE_SPACING_PX * factor)
+    aside_px = rough.aside_px + np.linspace(-reach_px, reach_px, CLOSE_LINES + 1)
+    rows = _scan(full.view(frame, ahead_px, aside_px), dark, ahead_px, aside_px, round(0.8 * rough.pitch_px))
+    if not rows:
+        return None
+    best = rows[0]
+    alike = [row for row in rows if abs(row.pitch_px / best.pitch_px - 1) < PITCH_TOLERANCE]
+    if len({row.aside_px for row in alike}) < 2:
+        return None
+    places_px = np.concatenate([row.ahead_px for row in alike])
+    lines_px = np.concatenate([np.full(len(row.ahead_px), row.aside_px - best.aside_px) for row in alike])
+    numbers = np.concatenate(
+        [round((row.ahead_px[0] - best.ahead_px[0]) / best.pitch_px) + np.arange(len(row.ahead_px)) for row in alike]
+    )
+    terms = np.c_[np.ones(len(numbers)), numbers, lines_px]
+    kept = np.ones(len(numbers), bool)
+    for _ in range(3):
+        lattice = np.linalg.lstsq(terms[kept], places_px[kept])[0]
+        misfits_px = np.abs(terms @ lattice - places_px)
+        kept = misfits_px <= 3 * np.median(misfits_px) + 0.3
+    _, spacing_px, lean = lattice
+    misfit_px = float(np.sqrt(np.mean(misfits_px[kept] ** 2)))
+    if misfit_px > MOST_MISFIT * spacing_px + 0.2:
+        return None
+    doubled = [row for row in rows if abs(row.pitch_px / best.pitch_px - 2) < PITCH_TOLERANCE]
+    return Ruler(
+        pitch_px=float(spacing_px * unit(np.array([1, lean]))[0]),
+        doubt=2 * max(misfit_px, 0.25) / float(np.ptp(places_px[kept])),
+        ticks=frame.to_picture(np.c_[best.ahead_px, np.full(len(best.ahead_px), best.aside_px)]),
+        alternates=any(len(row.ahead_px) > len(best.ahead_px) / 3 for row in doubled),
+    )

@@ -1,0 +1,1 @@
+"""Fatigue specimens: crack lengths from photographs, and growth rates from lengths."""
