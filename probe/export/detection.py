@@ -18,15 +18,15 @@ JPEG_SIDE_PX = 65_500  # the format's limit
 
 
 def write_detection(folder: Path, name: str, found: Classification, patch_roles: Array) -> None:
-    rows, columns = np.indices(found.patches.shape)
-    table = {
-        "row": rows,
-        "col": columns,
+    places = np.indices(found.patches.shape)
+    table: dict[str, Array] = {
+        "row": places[0],
+        "col": places[1],
         "probability": found.patches,
         "crack": confirmed(patch_roles),
         "role": patch_roles,
     }
-    flat = {column: np.ravel(values) for column, values in table.items()}
+    flat = {column: values.ravel() for column, values in table.items()}
     write_table(folder / f"{name}.patches.csv", flat, decimals={"probability": 3})
     write_image(folder / f"{name}.mask.png", found.mask())
 
