@@ -3,6 +3,7 @@ BIN := .venv/bin
 PIP_PINNED := install --quiet --require-hashes --only-binary :all:
 # The folder that holds the public photographs and recordings; see docs/models.md.
 DATA ?= ../shared/data
+BENCHMARKS ?= throughput detect commands export page
 PIN := uv pip compile --quiet --universal --generate-hashes --no-header pyproject.toml --group build
 
 .PHONY: venv demo test lint soak bench models pins docs
@@ -39,6 +40,17 @@ lint: .venv/.dev
 
 soak: .venv/.dev
 	$(BIN)/pytest -m soak --timeout 0
+
+# The paper's networks are timed too once `make models`, or `make .venv-train/.ready`, has installed TensorFlow.
+bench: .venv/.dev
+	for name in $(BENCHMARKS); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+	$(if $(wildcard .venv-train/.ready),.venv-train/bin,$(BIN))/python -m tests.benchmarks.paper
+
+# The specimen network starts from the classifier's weights, so it comes last.
+models: .venv-train/.ready
+	for name in distortion upsampler classifier specimen; do \
+		.venv-train/bin/python -m probe.training.$$name --data $(DATA) || exit; \
+	done
 
 pins:
 	$(PIN) --python-version 3.10 -o requirements/run.txt
