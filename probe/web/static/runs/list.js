@@ -22,12 +22,14 @@ export default {
       const openedOnOne = status.value.mode === "view" && runs.value.length === 1 && !route.value.length;
       if (openedOnOne && runs.value[0].hole) go("runs", runs.value[0].name);
     });
-    return { runs, linkTo, STATES };
+    return { runs, status, linkTo, STATES };
   },
   template: `
     <div v-if="runs" class="page">
       <h1>Runs</h1>
-      <p v-if="!runs.length">There are none yet. Open one from Log.</p>
+      <p v-if="!runs.length">
+        {{ status.mode === "field" ? "There are none yet. Open one from Log." : "None was given to probe view." }}
+      </p>
       <a v-for="run in runs" class="run-entry" :href="run.hole && linkTo('runs', run.name)">
         <b>{{ run.hole?.id ?? run.name }}</b>
         <span class="state" :class="run.state">{{ STATES[run.state] }}</span>
