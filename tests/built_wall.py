@@ -14,9 +14,9 @@ TILE_PX, SEARCH_PX, COMPARED_COLUMNS = 64, 30, 1152
 
 
 class BuiltWall:
-    def __init__(self, run, survey=None, follow=False):
+    def __init__(self, run, survey=None, follow=False, keep_strips=True):
         builder = WallBuilder(run, follow)
-        self.items = list(builder)
+        self.items = [item for item in builder if keep_strips or isinstance(item, TrackPoint)]
         self.survey, self.grid, self.notes = survey, builder.grid, builder.notes
         self.strips = {item.index: item for item in self.items if isinstance(item, WallStrip)}
         self.points = [item for item in self.items if isinstance(item, TrackPoint)]

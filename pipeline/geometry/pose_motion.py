@@ -29,7 +29,7 @@ from pipeline.records import Array
 # Random walks: what builds up in one second, or in one radius of travel.
 SWAY_RADII_PER_ROOT_S, SWAY_RADII_PER_ROOT_RADIUS = 0.01, 0.025
 HOLE_BEND_RAD_PER_ROOT_RADIUS = math.radians(0.04)
-GYRO_NOISE_RAD_PER_ROOT_S = math.radians(0.012)
+GYRO_NOISE_RAD_PER_ROOT_S = math.radians(0.01)
 GYRO_BIAS_DRIFT_RAD_S_PER_ROOT_S = math.radians(0.001)
 GYRO_GAIN_DRIFT_PER_ROOT_S = 2e-5
 DELAY_DRIFT_S_PER_ROOT_S = 1e-4
@@ -40,7 +40,7 @@ UNSENSED_ROLL_RAD_PER_ROOT_S = math.radians(15)
 UNSENSED_TRAVEL_RADII_PER_ROOT_S = 0.3
 COASTING_S = 0.7  # with no counter, the last speed seen fades over this time
 
-TIME_JITTER_S = 0.0007
+TIME_JITTER_S = 0.0005
 RATE_NOISE_RAD_S = 0.005
 TILT_CROSSTALK = 0.05
 

@@ -60,7 +60,7 @@ class Brush:
         level = cv2.blur(colour[..., 0], (3, 3))
         spoilt = self._glare(level) | sighting.obscured[self._sectors]
         spoilt |= fix.near_obscured[self._sectors] & (level < DIM_GREY)
-        water_mm = sighting.shot.water_mm
+        water_mm = fix.water_mm
         if water_mm is not None and pose.z_mm < water_mm:  # through its surface, the wall is seen out of place
             spoilt |= ahead_mm > water_mm - pose.z_mm
 

@@ -30,6 +30,7 @@ class Fix:
     gap_mm: float  # to the further of the keyframes on either side
     near_obscured: Array  # the sectors that are obscured in any keyframe close by
     gain: Array | None  # a thumbnail that evens out the light
+    water_mm: float | None  # as last heard: a crew marks the surface when the lens reaches it
 
     @property
     def time_s(self) -> float:
@@ -66,7 +67,7 @@ class Odometry:
             return None
         sighting, gap_mm = replace(last, shot=shot), abs(state[DEPTH] - before[DEPTH])
         gain = self._gain(sighting, state, self._travel_mm)
-        return Fix(sighting, state, np.zeros_like(state), gap_mm, last.obscured, gain)
+        return Fix(sighting, state, np.zeros_like(state), gap_mm, last.obscured, gain, shot.water_mm)
 
     def _follow(self, shots: Iterable[Shot]) -> Iterator[Fix]:
         for shot in shots:
@@ -95,7 +96,8 @@ class Odometry:
             self._obscured.append(sighting.obscured)
             coming = [later.obscured for later, _ in islice(self._waiting, NEARBY)]
             near_obscured, gap_mm = np.any([*self._obscured, *coming], axis=0), float(gaps_mm[index : index + 2].max())
-            yield Fix(sighting, state, sd, gap_mm, near_obscured, self._gain(sighting, state, travel_mm))
+            gain = self._gain(sighting, state, travel_mm)
+            yield Fix(sighting, state, sd, gap_mm, near_obscured, gain, self._follower.last.shot.water_mm)
 
     def _gain(self, sighting: Sighting, state: Array, travel_mm: float) -> Array | None:
         picture, look = sighting.shot.picture, sighting.look

@@ -54,6 +54,8 @@ class Tracks(NamedTuple):
         moved = np.linalg.norm(self.rays[1] - self.rays[0], axis=1) > STAYED_RAD
         if (~moved).sum() > MOST_DIRT * self.cells:
             return self
+        if moved.sum() < min((~moved).sum(), TRACKED_POINTS):  # the rest are one speck taken for another
+            moved[:] = False
         return Tracks(self.rays[:, moved], self.whitening[moved], self.points[moved], self.pinned[moved], *self[4:])
 
     def matches(self, back: int) -> Matches:

@@ -20,7 +20,7 @@ RIG_AHEAD_S = 0.15  # a rig's frames are only ever late, so its processor need n
 KEEPING_UP_S = 3.0
 SILENT_AFTER_S = 3.0  # a device with nothing to say for this long has dropped out
 LONGEST_IMU_GAP_S = 0.25
-LOG_ENDS_WITHIN_S = 0.25
+LOG_ENDS_WITHIN_S, END_SPEED_S = 0.25, 0.1
 
 
 class Watch:
@@ -88,12 +88,19 @@ class Sensors:
         rows = self._depths.between(start_s, end_s)
         if len(rows) > 1:
             rows = rows[rows[:, 0] <= end_s + self._longest_gap_s]
-        return Series(rows[:, 0], rows[None, :, 1] * 1000) if len(rows) else None
+        if not len(rows):
+            return None
+        # The first and last speeds are carried on, for frames at the very ends of the log.
+        times_s, depths_mm = rows[:, 0], rows[:, 1] * 1000
+        ends_s, inward = times_s[[0, -1]], np.array([1, -1])
+        speeds = (np.interp(ends_s + inward * END_SPEED_S, times_s, depths_mm) - depths_mm[[0, -1]]) / END_SPEED_S
+        first_mm, last_mm = depths_mm[[0, -1]] - speeds * MARGIN_S
+        return Series(_with_margins(times_s), np.array([[first_mm, *depths_mm, last_mm]]))
 
     def depth_mm(self, counter: Series, time_s: float) -> float:
         """NaN where the log does not reach."""
         exposed_s = time_s - self._delay_s
-        if not counter.time_s[0] - LOG_ENDS_WITHIN_S <= exposed_s <= counter.time_s[-1] + LOG_ENDS_WITHIN_S:
+        if not counter.time_s[1] - LOG_ENDS_WITHIN_S <= exposed_s <= counter.time_s[-2] + LOG_ENDS_WITHIN_S:
             return math.nan
         return float(np.interp(exposed_s, counter.time_s, counter.values[0]))
 
@@ -108,7 +115,11 @@ class Sensors:
         if (np.diff(times_s)[overlapping] > LONGEST_IMU_GAP_S).any():
             return Readings(time_s, counter)
         # The first and last rates are carried on, for frames at the very ends of the log.
-        times_s = np.concatenate([[times_s[0] - MARGIN_S], times_s, [times_s[-1] + MARGIN_S]])
+        times_s = _with_margins(times_s)
         rates = np.concatenate([rates[:1], rates, rates[-1:]])
         turns = np.diff(times_s)[:, None] * (rates[1:] + rates[:-1]) / 2
         return Readings(time_s, counter, Series(times_s, np.vstack([np.zeros(3), turns.cumsum(axis=0)]).T))
+
+
+def _with_margins(times_s: Array) -> Array:
+    return np.concatenate([[times_s[0] - MARGIN_S], times_s, [times_s[-1] + MARGIN_S]])
