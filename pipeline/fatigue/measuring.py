@@ -9,6 +9,7 @@ import numpy as np
 from pipeline.cracks import polylines
 from pipeline.cracks.width import DARK, measure_across
 from pipeline.fatigue.centreline import centre_line
+from pipeline.fatigue.crack import Crack, profile_of
 from pipeline.fatigue.locating import GAP_PX, Box, Candidate, Locator, find_candidates
 from pipeline.fatigue.notch import Notch, find_notches
 from pipeline.fatigue.picture import Frame, Layer, Picture, main_direction, unit
@@ -18,51 +19,15 @@ from pipeline.records import Array
 LEAST_SCORE = 0.45  # for a crack that starts at no notch
 LEAST_SCORE_BESIDE_NOTCH = 0.7
 LEAST_BELIEF = 0.5  # in a crack too short for the overview to show
+MOST_TRIED = 3
 LEAST_LENGTH_PX = 12
 LEAST_FORWARD = 0.5  # the cosine of the angle between a notch's axis and a crack that belongs to it
 GIVEN_REACH = 0.1  # of the picture: a point that is given may lie some way behind the crack
 # In pixels of the layer that the network saw:
 RESTART_PX = 16  # this much of a rough line's end is followed again at full resolution
-HEADING_PX = 40
+HEADING_PX = 20  # and this much before it also sets the direction
 EDGE_PX = 4
-PROFILE_SPACING_PX = 4
-MOST_PROFILE_POINTS = 400
 BLURRED_PX = 1.5  # what the optics add to a hairline's width
-
-
-@dataclass(frozen=True)
-class Crack:
-    """`path` runs from the notch's tip, or from the crack's other end if there is no notch, to its tip."""
-
-    path: Array
-    widths_px: Array  # at each point of the path
-    axis: Array  # the direction along which its length is taken
-    doubt_px: float
-    score: float
-    leaves_picture: bool
-
-    @property
-    def tip(self) -> Array:
-        return np.asarray(self.path[-1])
-
-    @property
-    def places_px(self) -> Array:
-        """Each point's distance along the axis and aside from it."""
-        return Frame(self.path[0], self.axis).from_picture(self.path)
-
-    @property
-    def length_px(self) -> float:
-        return float(self.places_px[-1, 0])
-
-    @property
-    def path_px(self) -> float:
-        return float(polylines.distances_along(self.path)[-1])
-
-    @property
-    def deviation_deg(self) -> float:
-        """Of the line from start to tip, clockwise from the axis."""
-        ahead_px, aside_px = self.places_px[-1]
-        return math.degrees(math.atan2(aside_px, ahead_px))
 
 
 @dataclass(frozen=True)
@@ -98,54 +63,48 @@ class _Search:
                 uncracked = uncracked or notch
         boxes = [candidate.box for candidate in self._candidates]
         least = LEAST_SCORE_BESIDE_NOTCH if uncracked else LEAST_SCORE
-        if notch_tip is None and boxes and boxes[0].score >= least and (crack := self._free(self._candidates[0], axis)):
-            return Sighting(boxes, None, crack)
+        for candidate in self._candidates[:MOST_TRIED] if notch_tip is None else []:
+            if candidate.box.score >= least and (crack := self._free(candidate, axis)):
+                return Sighting(boxes, None, crack)
         return Sighting(boxes, uncracked, None)
 
     def _notches(self, tip: Array | None, axis: Array | None) -> Iterator[Notch]:
         if tip is not None:
             yield from self._given_notch(tip, axis)
             return
-        for notch in find_notches(
-            self._picture, self._candidates[0].points() if self._candidates else np.empty((0, 2))
-        ):
-            yield (
-                notch
-                if axis is None
-                else replace(notch, frame=Frame(notch.frame.origin, _facing(axis, notch.frame.ahead)))
-            )
+        best_points = self._candidates[0].points() if self._candidates else np.empty((0, 2))
+        for notch in find_notches(self._picture, best_points):
+            found = notch.frame
+            yield notch if axis is None else replace(notch, frame=Frame(found.origin, _facing(axis, found.ahead)))
 
     def _given_notch(self, tip: Array, axis: Array | None) -> Iterator[Notch]:
         """Without an axis it takes that of a notch seen there, or else the crack's own."""
+        reach_px = GIVEN_REACH * float(self._picture.size.max())
         if axis is None:
-            seen = (
-                n.frame
-                for n in find_notches(self._picture, tip[None])
-                if math.dist(n.frame.origin, tip) < n.half_width_px + EDGE_PX * self._factor
-            )
-            axis = next((frame.ahead for frame in seen), None)
-        if candidate := self._candidate_at(tip, math.inf):
+            seen = (notch.frame for notch in find_notches(self._picture, tip[None]))
+            axis = next((frame.ahead for frame in seen if math.dist(frame.origin, tip) < reach_px), None)
+        if candidate := self._candidate_at(tip, reach_px):
             points = candidate.points()
             toward = points.mean(axis=0) - tip
             axis = main_direction(np.r_[points, [tip]], toward) if axis is None else _facing(axis, toward)
         if axis is not None:
-            yield Notch(
-                Frame(tip, axis), half_width_px=max(self._picture.size) * GIVEN_REACH, doubt_px=0, open_ended=True
-            )
+            yield Notch(Frame(tip, axis), slack_px=reach_px, doubt_px=0, open_ended=True)
 
     def _candidate_at(self, point: Array, reach_px: float, ahead: Array | None = None) -> Candidate | None:
-        """The best of those that come close to the point, or else the closest within reach."""
+        """Of those within reach, the closest for its score. With `ahead`, only what lies that way counts."""
         ranked = []
         for candidate in self._candidates:
             offsets = candidate.points() - point
-            distance_px = float(np.hypot(*offsets.T).min())
-            if distance_px <= reach_px and (ahead is None or unit(offsets.mean(axis=0)) @ ahead > LEAST_FORWARD):
+            distances_px = np.hypot(*offsets.T)
+            if ahead is not None:
+                distances_px = distances_px[offsets @ ahead > LEAST_FORWARD * distances_px]
+            if (distance_px := distances_px.min(initial=math.inf)) <= reach_px:
                 ranked.append((max(distance_px, GAP_PX * self._factor) / candidate.box.score, candidate))
         return min(ranked, key=lambda rank: rank[0])[1] if ranked else None
 
     def _from_notch(self, notch: Notch) -> Crack | None:
         root = notch.frame
-        candidate = self._candidate_at(root.origin, GAP_PX * self._factor + notch.half_width_px / 2, root.ahead)
+        candidate = self._candidate_at(root.origin, GAP_PX * self._factor + notch.slack_px, root.ahead)
         line = centre_line(candidate, root) if candidate else None
         if candidate and line is not None and len(line := line[root.from_picture(line[:, :2])[:, 0] > 0]) > 1:
             line, end = self._extended(np.r_[[[*root.origin, line[0, 2]]], line], root.ahead)
@@ -156,57 +115,46 @@ class _Search:
             line[0, :2] = root.origin
             if score < LEAST_BELIEF:
                 return None
-        return self._crack(line, root.ahead, math.hypot(end.doubt_px, notch.doubt_px), score, free=False)
+        if root.from_picture(line[-1, :2])[0] < LEAST_LENGTH_PX:
+            return None
+        profile, doubt_px = profile_of(self._picture, line), math.hypot(end.doubt_px, notch.doubt_px)
+        return Crack(profile.path, profile.widths_px, root.ahead, doubt_px, score, not self._inside(profile.path[-1]))
 
     def _free(self, candidate: Candidate, axis: Array | None) -> Crack | None:
+        """Its tip is the end that lies inside the picture, or else the finer one."""
         line = centre_line(candidate, None)
         if line is None:
             return None
         line, last = self._extended(line)
         line, first = self._extended(line[::-1])
-        chord = unit(line[-1, :2] - line[0, :2])
-        axis = chord if axis is None else _facing(axis, chord)
-        crack = self._crack(line, axis, math.hypot(first.doubt_px, last.doubt_px), candidate.box.score, free=True)
-        return crack and self._tip_last(crack)
+        if math.dist(line[0, :2], line[-1, :2]) < LEAST_LENGTH_PX:
+            return None
+        profile = profile_of(self._picture, line)
+        if profile.is_scratch:
+            return None
+        inside = [self._inside(end) for end in profile.path[[0, -1]]]
+        first_px, _, last_px = (part.mean() for part in np.array_split(profile.widths_px, 3))
+        if (inside[0], -first_px) > (inside[1], -last_px):
+            profile = profile.reversed()
+        chord = unit(profile.path[-1] - profile.path[0])
+        axis, doubt_px = chord if axis is None else _facing(axis, chord), math.hypot(first.doubt_px, last.doubt_px)
+        return Crack(profile.path, profile.widths_px, axis, doubt_px, candidate.box.score, not all(inside))
 
-    def _tip_last(self, crack: Crack) -> Crack:
-        """The tip is the end that lies inside the picture, or else the finer one."""
-        inside = self._picture.margin_px(crack.path[[0, -1]]) > EDGE_PX * self._factor
-        first_px, _, last_px = (part.mean() for part in np.array_split(crack.widths_px, 3))
-        if (inside[0], -first_px) <= (inside[1], -last_px):
-            return crack
-        return replace(crack, path=crack.path[::-1], widths_px=crack.widths_px[::-1], axis=-crack.axis)
+    def _inside(self, point: Array) -> bool:
+        return bool(self._picture.margin_px(point) > EDGE_PX * self._factor)
 
     def _extended(self, line: Array, bias: Array | float = 0) -> tuple[Array, End]:
-        """The line with its last stretch followed again, on to the tip."""
+        """The line with its last stretch followed again, on to the tip. `bias` pulls the search toward an axis."""
         along_px = polylines.distances_along(line)
         restart_px = max(along_px[-1] - RESTART_PX * self._factor, along_px[-1] / 2)
-        kept = line[: max(int(np.searchsorted(along_px, restart_px)), 1)]
-        last = line[along_px >= restart_px - HEADING_PX * self._factor / 2]
+        first, restart = np.searchsorted(along_px, [restart_px - HEADING_PX * self._factor, restart_px])
+        last = line[min(first, len(line) - 2) :]
         sections = measure_across(self._picture, last[:, :2], polylines.tangents(last, 2), last[:, 2], polarity=DARK)
-        start = Frame(
-            sections.centres[len(last) - len(line) + len(kept) - 1], unit(unit(last[-1, :2] - last[0, :2]) + bias)
-        )
+        start = Frame(sections.centres[restart - len(line)], unit(unit(last[-1, :2] - last[0, :2]) + bias))
         width_px = float(np.median(sections.widths[len(last) // 2 :]))
         end = follow(self._picture, self._locator, self._probability, start, width_px)
         added = np.c_[end.points, np.full(len(end.points), max(width_px, BLURRED_PX))]
-        return np.r_[kept[: max(len(kept) - 1, 1)], added], end
-
-    def _crack(self, line: Array, axis: Array, doubt_px: float, score: float, free: bool) -> Crack | None:
-        """Centre the line on the full picture and measure its widths."""
-        if (line[-1, :2] - line[0, :2]) @ axis < LEAST_LENGTH_PX:
-            return None
-        path_px = float(polylines.distances_along(line)[-1])
-        line = polylines.resample(line, max(PROFILE_SPACING_PX, path_px / MOST_PROFILE_POINTS))
-        directions = polylines.tangents(line, 2)
-        sections = measure_across(self._picture, line[:, :2], directions, line[:, 2], polarity=DARK)
-        normals = polylines.normals(directions)
-        shifts_px = polylines.running_median(((sections.centres - line[:, :2]) * normals).sum(axis=1), 1)
-        shifts_px[[0, -1]] = 0
-        path = polylines.smooth(line[:, :2] + shifts_px[:, None] * normals)
-        ends = path[[0, -1]] if free else path[-1:]
-        leaves_picture = bool((self._picture.margin_px(ends) <= EDGE_PX * self._factor).any())
-        return Crack(path, polylines.running_median(sections.widths, 2), axis, doubt_px, score, leaves_picture)
+        return np.r_[line[: max(restart, 1)], added], end
 
 
 def _facing(axis: Array, toward: Array) -> Array:

@@ -40,9 +40,9 @@ FIT_ROUNDS = 4
 @dataclass(frozen=True)
 class Notch:
     frame: Frame  # from its tip, along its axis into the metal
-    half_width_px: float
     doubt_px: float
     open_ended: bool  # it runs out of the picture, unlike a hole
+    slack_px: float = 0  # how far ahead its crack may start
 
 
 def find_notches(picture: Picture, crack_points: Array) -> Iterator[Notch]:
@@ -97,16 +97,19 @@ def _noses(outline: Array, on_edge: Array, half_width_px: float, crack_points: A
         yield int(np.hypot(*(outline - outline[on_edge].mean(axis=0)).T).argmax())
     if len(crack_points) and half_width_px > LEAST_HOLE_SHARE * side_px:
         sparse = crack_points[:: len(crack_points) // MOST_CRACK_POINTS + 1]
-        distances = np.linalg.norm(outline[::4, None] - sparse, axis=2).min(axis=1)
-        if distances.min() < half_width_px:
-            yield 4 * int(distances.argmin())
+        polygon = outline[::4].astype(np.float32)
+        outside_px = -np.array([cv2.pointPolygonTest(polygon, point, True) for point in sparse.tolist()])
+        outside_px[outside_px < EDGE_MARGIN * half_width_px] = np.inf  # the network may mark the opening itself
+        if outside_px.min() < half_width_px:
+            mouth = np.median(sparse[outside_px < outside_px.min() + EDGE_MARGIN * half_width_px], axis=0)
+            yield int(np.hypot(*(outline - mouth).T).argmin())
 
 
 def _rough_axis(outline: Array, on_edge: Array, nose: int, half_width_px: float) -> Frame | None:
     """Points equally far round either side of the nose have their midpoints on the axis."""
     spacing_px = float(np.hypot(*(outline[1] - outline[0])))
     steps = np.arange(min(len(outline) // 2, round(OUTLINE_REACH * half_width_px / spacing_px)))
-    for _ in range(FIT_ROUNDS):
+    for _ in range(FIT_ROUNDS if on_edge.any() else 1):  # on a round hole the nose would only drift
         left, right = ((nose + side * steps) % len(outline) for side in (-1, 1))
         seen = int(np.append(on_edge[left] | on_edge[right], True).argmax())
         if seen * spacing_px < half_width_px or seen < 4:
@@ -137,7 +140,7 @@ def _refined(picture: Picture, rough: Frame, half_width_px: float, open_ended: b
     if misfit_px > 1 + MOST_ROOT_MISFIT * half_width_px:
         return None
     tip = frame.to_picture(np.array([tip_px, 0]))
-    return Notch(Frame(tip, frame.ahead), half_width_px, 1 + 2 * misfit_px + ambiguity_px, open_ended)
+    return Notch(Frame(tip, frame.ahead), 1 + 2 * misfit_px + ambiguity_px / 2, open_ended)
 
 
 def _openness(view: Array, open_columns: slice) -> Array:
@@ -189,10 +192,8 @@ def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float) -> tuple[f
     setbacks_px = radii_px - np.sqrt(radii_px**2 - on_arc_px**2) + (aside_px - on_arc_px) / np.tan(flanks_rad)
     tips_px, slopes, misfits_px = _robust_lines(setbacks_px, edges_px, trusted=aside_px > TRUSTED_ASIDE * half_width_px)
     # A crack can only move an edge forward, so an edge behind the shape counts for more against it.
-    beyond_px, tolerance_px = (
-        edges_px - tips_px[:, None] - slopes[:, None] * setbacks_px,
-        ROOT_TOLERANCE_PX + 3 * misfits_px.min(),
-    )
+    beyond_px = edges_px - tips_px[:, None] - slopes[:, None] * setbacks_px
+    tolerance_px = ROOT_TOLERANCE_PX + 3 * misfits_px.min()
     costs = np.abs(beyond_px.clip(-4 * tolerance_px, tolerance_px)).mean(axis=1) / tolerance_px
     best = (costs + ROUNDNESS_COST * np.minimum(radii_px[:, 0] / half_width_px, ROOT_REACH) ** 0.5).argmin()
     rivals_px = tips_px[costs <= costs[best] + RIVAL_COST]

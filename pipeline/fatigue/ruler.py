@@ -21,8 +21,11 @@ LEAST_DEPTH_LEVELS = 20
 PITCH_TOLERANCE = 0.07  # between one gap and the next
 WIDTH_TOLERANCE = 2.2  # the ratio of one tick's width to the next's
 MOST_TICK_SHARE = 0.62  # of the pitch
+LONGEST_TICK_PITCHES = 12
+LONGEST_TICK_SHARES = (0.3, 0.7)  # of the picture: the bounds on that limit
 CLOSE_LINES = 24
 CLOSE_REACH_PITCHES = 1.5
+MOST_CLOSE_REACH_PX = 60  # on the overview
 MOST_MISFIT = 0.04  # of the pitch
 
 
@@ -57,7 +60,9 @@ def find_ruler(picture: Picture) -> Ruler | None:
             view = layer.view(frame, ahead_px, aside_px)
             for dark in (True, False):
                 rows = _scan(view, dark, ahead_px, aside_px, WIDEST_TICK_PX)
-                if rows and (ruler := _read_closely(picture.full, frame, rows[0], dark, picture.overview.factor)):
+                if _end_as_ticks_do(rows, aside_px) and (
+                    ruler := _read_closely(picture.full, frame, rows[0], dark, picture.overview.factor)
+                ):
                     return ruler
     return None
 
@@ -98,7 +103,7 @@ def _scan(view: Array, dark: bool, ahead_px: Array, aside_px: Array, widest: int
     even = (np.abs(np.diff(gaps)) <= PITCH_TOLERANCE * gaps[1:] + 1) & (lines[2:] == lines[:-2])
     even &= (gaps[1:] >= LEAST_PITCH_PX) & (widths[1:-1] - 1 <= MOST_TICK_SHARE * gaps[1:])
     even &= np.abs(np.log(widths[2:] / widths[1:-1])) < math.log(WIDTH_TOLERANCE)
-    longest = sorted(runs(even), key=lambda run: run[0] - run[1])[: 2 * CLOSE_LINES]
+    longest = sorted(runs(even), key=lambda run: run[0] - run[1])[: len(view)]
     step_px = ahead_px[1] - ahead_px[0]
     return [
         _Row(ahead_px[0] + step_px * centres[first : stop + 2], aside_px[int(lines[first])])
@@ -107,17 +112,31 @@ def _scan(view: Array, dark: bool, ahead_px: Array, aside_px: Array, widest: int
     ]
 
 
+def _like_the_first(rows: list[_Row], multiple: int = 1) -> list[_Row]:
+    return [row for row in rows if abs(row.pitch_px / rows[0].pitch_px - multiple) < PITCH_TOLERANCE]
+
+
+def _end_as_ticks_do(rows: list[_Row], aside_px: Array) -> bool:
+    """Machining marks are as regular, but run on across the face."""
+    if not rows:
+        return False
+    share = len({row.aside_px for row in _like_the_first(rows)}) / len(aside_px)
+    return bool(share < np.clip(LONGEST_TICK_PITCHES * rows[0].pitch_px / np.ptp(aside_px), *LONGEST_TICK_SHARES))
+
+
 def _read_closely(full: Layer, frame: Frame, rough: _Row, dark: bool, factor: int) -> Ruler | None:
     """Scan again at full resolution, where finer ticks may show, and fit one lattice to all the lines."""
     margin_px = rough.pitch_px / 2
     ahead_px = np.arange(rough.ahead_px[0] - margin_px, rough.ahead_px[-1] + margin_px)
-    reach_px = max(min(CLOSE_REACH_PITCHES * rough.pitch_px, 60 * factor), 2 * LINE_SPACING_PX * factor)
+    reach_px = max(
+        min(CLOSE_REACH_PITCHES * rough.pitch_px, MOST_CLOSE_REACH_PX * factor), 2 * LINE_SPACING_PX * factor
+    )
     aside_px = rough.aside_px + np.linspace(-reach_px, reach_px, CLOSE_LINES + 1)
     rows = _scan(full.view(frame, ahead_px, aside_px), dark, ahead_px, aside_px, round(0.8 * rough.pitch_px))
     if not rows:
         return None
     best = rows[0]
-    alike = [row for row in rows if abs(row.pitch_px / best.pitch_px - 1) < PITCH_TOLERANCE]
+    alike = _like_the_first(rows)
     if len({row.aside_px for row in alike}) < 2:
         return None
     places_px = np.concatenate([row.ahead_px for row in alike])
@@ -135,10 +154,9 @@ def _read_closely(full: Layer, frame: Frame, rough: _Row, dark: bool, factor: in
     misfit_px = float(np.sqrt(np.mean(misfits_px[kept] ** 2)))
     if misfit_px > MOST_MISFIT * spacing_px + 0.2:
         return None
-    doubled = [row for row in rows if abs(row.pitch_px / best.pitch_px - 2) < PITCH_TOLERANCE]
     return Ruler(
         pitch_px=float(spacing_px * unit(np.array([1, lean]))[0]),
         doubt=2 * max(misfit_px, 0.25) / float(np.ptp(places_px[kept])),
         ticks=frame.to_picture(np.c_[best.ahead_px, np.full(len(best.ahead_px), best.aside_px)]),
-        alternates=any(len(row.ahead_px) > len(best.ahead_px) / 3 for row in doubled),
+        alternates=any(len(row.ahead_px) > len(best.ahead_px) / 3 for row in _like_the_first(rows, multiple=2)),
     )

@@ -1,6 +1,7 @@
 """Photographs of a notched specimen with a growing crack of known length.
 
-The seed chooses the scale, finish, notch, ruler, marks and optics. Points are (x, y), with pixel centres at whole numbers.
+The seed chooses the scale, finish, notch, ruler, marks and optics.
+Points are (x, y), with pixel centres at whole numbers.
 """
 
 import math

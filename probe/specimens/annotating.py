@@ -5,7 +5,7 @@ import textwrap
 import cv2
 import numpy as np
 
-from pipeline.fatigue.measuring import Crack
+from pipeline.fatigue.crack import Crack
 from pipeline.fatigue.picture import Layer, Picture
 from pipeline.records import Array
 from probe.specimens.measurement import Measurement

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from pipeline.fatigue.compact_tension import MOST_DEVIATION_DEG
-from pipeline.fatigue.measuring import Crack, Sighting
+from pipeline.fatigue.crack import Crack
+from pipeline.fatigue.measuring import Sighting
 from pipeline.fatigue.ruler import Ruler
 from pipeline.records import Array
 

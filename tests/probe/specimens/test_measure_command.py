@@ -1,0 +1,126 @@
+import csv
+import math
+
+import numpy as np
+import pytest
+
+from probe.cli.main import main
+from probe.specimens.cycles import cycles_in_name
+from probe.specimens.growth import growth
+from probe.specimens.series import measure
+from tests.drawn_specimen import NOTCH_TIP, PX_PER_MM, drawn, saved, wandering
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_series_is_ordered_aligned_and_checked_for_shrinking(tmp_path, capsys):
+    for cycles, length_mm, shift in ((9000, 3, (0, 0)), (10000, 6, (12, -7)), (11000, 5, (-9, 4))):
+        saved(tmp_path / f"in/cycles_{cycles}.png", drawn(wandering(length_mm), shift=shift))
+    out = tmp_path / "out"
+    assert main(["measure", str(tmp_path / "in"), "--out", str(out), "--alert-mm", "5.5"]) == 0
+    rows = rows_of(out / "lengths.csv")
+    assert [float(row["length_mm"]) for row in rows] == pytest.approx([3, 6, 5], abs=0.05)
+    assert [float(row["shift_x_px"]) for row in rows] == pytest.approx([0, 12, -9], abs=0.5)
+    assert [row["flags"] for row in rows] == ["", "", "shrinks"]
+    assert float(rows[0]["mm_per_px"]) == pytest.approx(1 / PX_PER_MM, rel=0.002)
+    assert capsys.readouterr().out.count("ALERT") == 1
+    assert float(rows_of(out / "cycles_9000.widths.csv")[-1]["along_mm"]) == float(rows[0]["length_mm"])
+    assert (out / "cycles_9000.annotated.jpg").stat().st_size
+    assert {row["image"] for row in rows_of(out / "boxes.csv")} == {row["image"] for row in rows}
+
+
+def test_bad_images_are_reported_while_the_rest_go_on(tmp_path, capsys):
+    good = saved(tmp_path / "=good.jpg", drawn(wandering(4)))
+    (tmp_path / "cut.jpg").write_bytes(good.read_bytes()[:300])
+    saved(tmp_path / "sound.png", drawn())
+    saved(tmp_path / "tiny.png", drawn()[:8, :8])
+    saved(tmp_path / "unscaled.png", drawn(wandering(4), ruler=False))
+    assert (
+        main(["measure", *map(str, tmp_path.iterdir()), str(tmp_path / "void.png"), "--out", str(tmp_path / "out")])
+        == 2
+    )
+    rows = rows_of(tmp_path / "out/lengths.csv")
+    assert [(row["image"], row["flags"], bool(row["length_mm"]), bool(row["length_px"])) for row in rows] == [
+        ("'=good.jpg", "", True, True),
+        ("cut.jpg", "unreadable", False, False),
+        ("sound.png", "no_crack", False, False),
+        ("tiny.png", "unreadable", False, False),
+        ("unscaled.png", "no_scale", False, True),
+        ("void.png", "unreadable", False, False),
+    ]
+    printed = capsys.readouterr()
+    assert "results are in pixels" in printed.out
+    assert "cut.jpg" in printed.err
+
+
+@pytest.mark.parametrize("turn_deg", [0, 45])
+def test_width_is_the_cracks_and_not_the_masks(tmp_path, turn_deg):
+    along = np.array([math.cos(math.radians(turn_deg)), math.sin(math.radians(turn_deg))])
+    line = NOTCH_TIP + np.outer(np.linspace(0, 300, 50), along)
+    image = saved(tmp_path / "line.png", drawn(line, notch=False, ruler=False, width_px=(3, 3)))
+    scaled, unscaled = (measure([image], **options)[0].row() for options in ({"mm_per_px": 0.1}, {}))
+    assert (scaled["width_mm"], scaled["length_mm"]) == (pytest.approx(0.3, abs=0.1), pytest.approx(30, abs=0.5))
+    assert (unscaled["width_mm"], unscaled["length_mm"]) == (None, None)
+    assert (unscaled["width_px"], unscaled["length_px"]) == (pytest.approx(3, abs=1), pytest.approx(300, abs=5))
+
+
+def test_a_zigzag_counts_by_its_advance_and_not_its_path(tmp_path):
+    def zigzag(length_mm):
+        along = np.linspace(0, length_mm * PX_PER_MM, 400)
+        return NOTCH_TIP + np.c_[along, math.tan(math.radians(15)) * np.abs((along + 50) % 100 - 50)]
+
+    images = [saved(tmp_path / f"N{count}.png", drawn(zigzag(mm))) for count, mm in ((0, 9.5), (5, 10), (10, 10.5))]
+    middle = measure(images, tmp_path)[1].row()
+    assert (middle["length_mm"], middle["path_mm"]) == pytest.approx((10, 10.35), abs=0.05)
+    loads = {"width_mm": 50, "thickness_mm": 12.5, "max_load_kn": 5, "min_load_kn": 0.5}
+    found = growth(tmp_path / "lengths.csv", offset_mm=10, **loads)
+    assert found.readings[0].length_mm[1] == pytest.approx(20, abs=0.05)
+    assert found.curves[0].delta_k.mean() == pytest.approx(11.72, abs=0.04)
+
+
+def test_a_given_notch_moves_with_the_camera_and_a_table_gives_the_order(tmp_path):
+    images = [
+        saved(tmp_path / name, drawn(wandering(length_mm), notch=False, shift=shift))
+        for name, length_mm, shift in (("a.png", 7, (25, 10)), ("b.png", 4, (0, 0)))
+    ]
+    (tmp_path / "counts.csv").write_text("File;Cycles\nA.PNG;2000\nb;1000\n")
+    found = measure(images, cycles=tmp_path / "counts.csv", notch=NOTCH_TIP.tolist(), axis_deg=0, division_mm=2)
+    assert [(one.cycles, one.length_mm) for one in found] == [
+        (1000, pytest.approx(8, abs=0.1)),
+        (2000, pytest.approx(14, abs=0.1)),
+    ]
+
+
+def test_images_of_one_name_keep_their_own_pictures(tmp_path):
+    images = [saved(tmp_path / face / "1000.png", drawn()) for face in ("front", "back")]
+    assert len({one.annotated for one in measure(images, tmp_path / "out")}) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cycles"),
+    [
+        *[("cycles_4000.jpg", 4000), ("CT3_12000cycles_2.png", 12000), ("ct3 12.5k cycles.png", 12500)],
+        *[("s2_N=1,200,000.tif", 1.2e6), ("004000.jpg", 4000), ("s1_cycle-20.png", 20), ("5000_cycles.png", 5000)],
+        *[("IMG_0042.JPG", None), ("specimen7.jpg", None), ("DSCN0042.jpg", None)],
+    ],
+)
+def test_cycles_come_only_from_names_that_give_them(tmp_path, name, cycles):
+    assert cycles_in_name(tmp_path / name) == cycles
+
+
+@pytest.mark.parametrize("options", [["--mm-per-px", "0"], ["--mm-per-px", "nan"], ["--exit-on-alert"], ["--watch"]])
+def test_bad_options_change_nothing(tmp_path, options):
+    image = saved(tmp_path / "a.png", np.zeros((50, 50), np.uint8))
+    assert main(["measure", str(image), "--out", str(tmp_path / "out"), *options]) == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_outside_series_with_no_option(shared):
+    folder = shared / "data/fatigue/rendered"
+    for found, truth in zip(measure([folder]), rows_of(folder / "truth.csv"), strict=True):
+        assert found.length_mm == pytest.approx(float(truth["length_mm"]), abs=0.05)
+        assert 1 / found.mm_per_px == pytest.approx(float(truth["px_per_mm"]), rel=0.002)
+        assert not found.flags
