@@ -17,8 +17,12 @@ PATIENCE_MS = 90_000
 @contextmanager
 def chromium():
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS) as browser:
+    with sync_playwright() as playwright, launch(playwright.chromium) as browser:
         yield browser
+
+
+def launch(browser_type):
+    return browser_type.launch(executable_path=CHROMIUM, args=FLAGS)
 
 
 class Screen:

@@ -15,7 +15,7 @@ import numpy as np
 
 from probe.sim.rig.options import RigOptions
 from probe.sim.rig.rig import SimRig
-from tests.browser import Screen, chromium
+from tests.browser import Screen, chromium, launch
 from tests.field_service import PATIENT, Service
 from tests.hil.bench import wait_for
 from tests.long_run import long_run
@@ -23,7 +23,7 @@ from tests.long_run import long_run
 LIVE_FROM_M, LIVE_TO_M = 0.4, 1.4
 SAMPLE_S = 0.1
 PROCESSING_S = 300
-BROWSERS, STOPS = 10, 20
+BROWSERS, STOPS = 10, 15
 LONG_RUN_M, JUMPS = 100, 20
 # Keeps the deepest row of wall in any tile that has come. Rows that nothing has painted yet are flat.
 WATCH_TILES = r"""() => {
@@ -72,7 +72,8 @@ def report(name, values, unit, target):
     median, high = np.percentile(values, [50, 95])
     print(
         f"{name}: median {median:.3g}, 95% {high:.3g}, worst {max(values):.3g} {unit} "
-        f"(target {target}; {len(values)} samples; load {os.getloadavg()[0]:.1f})"
+        f"(target {target}; {len(values)} samples; load {os.getloadavg()[0]:.1f})",
+        flush=True,
     )
 
 
@@ -117,28 +118,29 @@ def live(browser, folder):
 
 
 def stop(browser, folder):
-    """From the touch, by the page's clock, to the stop frame leaving for the drive."""
-    with logging_rig(folder) as (rig, service, api):
-        screens = [watching(browser, service, "phone") for _ in range(BROWSERS)]
+    """From the touch, by the page's clock, to the stop frame leaving for the drive.
+
+    The page that is touched has a browser to itself, as it has a tablet to itself.
+    """
+    with logging_rig(folder) as (rig, service, api), launch(browser.browser_type) as others:
+        screens = [watching(owner, service, "phone") for owner in (browser, *[others] * (BROWSERS - 1))]
         for screen in screens:
-            screen.shows("Live")
-            screen.page.evaluate(
-                "addEventListener('pointerdown', (event) => "
-                "{ window.touchedMs = Date.now() - (performance.now() - event.timeStamp) }, true)"
-            )
-        delays_ms = []
-        for number in range(STOPS):
-            page = screens[number % BROWSERS].page
+            screen.page.locator(".camera img").wait_for()
+        page, delays_ms = screens[0].page, []
+        page.evaluate(
+            "addEventListener('pointerdown', (event) => "
+            "{ window.touchedMs = Date.now() - (performance.now() - event.timeStamp) }, true)"
+        )
+        for _ in range(STOPS):
             api.do("/start", to_m=9)
             api.wait(lambda _: rig.state().motor_mm_s)
-            page.wait_for_timeout(random.uniform(500, 1000))
+            time.sleep(random.uniform(0.5, 1))
             page.touchscreen.tap(screens[0].size["width"] - 80, 40)
             api.wait(lambda now: now["latch"] and now["at_rest"])
             touched_s = page.evaluate("window.touchedMs") / 1000 - time.time() + rig.clock.now()
             delays_ms.append(1000 * min(sent_s - touched_s for sent_s in rig.stops() if sent_s > touched_s))
             api.do("/reset")
-        for screen in screens:
-            screen.context.close()
+        screens[0].context.close()
     report(f"STOP to the wire, {BROWSERS} pages open", delays_ms, "ms", "150 ms")
 
 

@@ -27,7 +27,7 @@ export default {
       const reach_m = (bounds.getNorth() - bounds.getSouth()) * EDGE_BELOW_CENTRE;
       // Centre on the probe, but show no more blank than need be, and the newest wall if processing lags.
       const wanted_m = Math.min((status.value.depth_m?.value ?? bottom_m) + LOOK_AHEAD_M, bottom_m - reach_m);
-      map.panTo([Math.max(wanted_m, top_m + reach_m), 180]);
+      map.showAt(Math.max(wanted_m, top_m + reach_m), 180); // in steps: gliding would keep the tablet drawing
     }
     function take(ready) {
       map = ready;
