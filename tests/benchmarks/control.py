@@ -1,4 +1,4 @@
-"""The controller on the simulated rig: python -m tests.benchmarks.control [stop|start|feed|cost]...
+"""The controller on the simulated rig: python -m tests.benchmarks.control [stop|run_on|start|feed|cost]...
 
 Stops are timed with a busy loop on every core. The rig runs in this process and the controller in its own.
 """
@@ -40,7 +40,9 @@ def benched(**options):
 def busy_cores():
     with ExitStack() as stack:
         for _ in range(os.cpu_count()):
-            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"])).kill)
+            # In a session of its own, as the processor is.
+            loop = subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True)
+            stack.callback(stack.enter_context(loop).kill)
         yield
 
 
@@ -64,6 +66,9 @@ def stop():
             f"{np.median(latencies_ms):.1f} ms, worst {max(latencies_ms):.1f} ms of {STOPS}; "
             f"ran on {max(run_on_mm):.1f} mm"
         )
+
+
+def run_on():
     for fate in ("SIGKILL", "SIGSTOP", "lift-unplugged"):
         print(f"run-on after {fate}: worst {max(run_on_after(fate) for _ in range(5)):.1f} mm of 5")
 
@@ -163,6 +168,6 @@ def cost():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {part.__name__: part for part in (stop, start, feed, cost)}
+    parts = {part.__name__: part for part in (stop, run_on, start, feed, cost)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -53,6 +53,7 @@ def test_the_carriages_return_is_not_probe_travel(make_bench):
     assert bench.depths()[-1, 1:] == pytest.approx(0.07, abs=0.002)
 
 
+@pytest.mark.soak
 def test_a_forgotten_clamp_stops_the_carriage(make_bench):
     bench = make_bench({"speed_m_min": 6}, stroke_mm=100).start_controller()
     bench.descend()

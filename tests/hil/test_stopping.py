@@ -91,6 +91,7 @@ def test_a_sound_controller_is_not_ended_for_a_cut_cable(make_bench):
     bench.rig.clear("lift-silent")
 
 
+@pytest.mark.soak
 def test_the_controller_ends_with_its_parent(make_bench):
     bench = make_bench()
     child = (
