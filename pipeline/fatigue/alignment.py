@@ -46,5 +46,5 @@ def _detail(picture: Picture, centre: Array) -> Array:
 
 def _correlate(first: Array, second: Array) -> tuple[Array, float]:
     window = cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F)
-    shift, response = cv2.phaseCorrelate(*((image - np.float32(image.mean())) * window for image in (first, second)))  # type: ignore[call-overload]
+    shift, response = cv2.phaseCorrelate(*((image - np.float32(image.mean())) * window for image in (first, second)))
     return np.array(shift), float(np.nan_to_num(response))

@@ -29,7 +29,7 @@ def crack_mask(candidate: Candidate) -> Array:
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, square(CLOSING_PX)))
     kept = stats[:, cv2.CC_STAT_AREA] >= LEAST_AREA_PX
     kept[0] = False
-    return np.asarray(kept.view(np.uint8)[pieces])
+    return np.asarray(kept.view(np.uint8)[pieces.astype(np.intp)])
 
 
 def centre_line(candidate: Candidate, root: Frame | None) -> Array | None:
@@ -87,6 +87,6 @@ def _route(graph: coo_array, points: Array, root: Frame | None) -> list[int]:
 
 def _widest_pair(points: Array) -> int:
     """One of the two points that lie furthest apart."""
-    hull = cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel()
+    hull: Array = cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel()
     distances = np.linalg.norm(points[hull, None] - points[hull], axis=2)
     return int(hull[distances.max(axis=1).argmax()])

@@ -29,8 +29,12 @@ class Profile:
     @property
     def is_scratch(self) -> bool:
         """A crack wanders, or else is open and black."""
-        span = max(1, round(WANDER_SPAN_PX / math.dist(*self.path[:2])))
-        if self.depth > DEEPEST_SCRATCH or len(self.path) <= 3 * span:
+        return self.depth < DEEPEST_SCRATCH and self.is_ruled
+
+    @property
+    def is_ruled(self) -> bool:
+        span = max(1, round(WANDER_SPAN_PX / max(math.dist(*self.path[:2]), 1)))
+        if len(self.path) <= 3 * span:
             return False
         before, after = self.path[: -2 * span], self.path[2 * span :]
         aside = polylines.normals(polylines.tangents(self.path, span))[span:-span]

@@ -73,6 +73,6 @@ def find_candidates(layer: Layer, probability: Array) -> list[Candidate]:
         span_px = float(np.hypot(width, height))
         score = cv2.mean(own, core)[0] / 255 * span_px / (span_px + HALF_SCORE_PX)
         if score >= LEAST_SCORE:
-            edges = (layer.factor * edge for edge in (left + x, top + y, left + x + width, top + y + height))
-            found.append(Candidate(Box(*edges, score=score), layer, window, own))  # type: ignore[misc]
+            x, y, width, height = (layer.factor * cells for cells in (left + x, top + y, width, height))
+            found.append(Candidate(Box(x, y, x + width, y + height, score), layer, window, own))
     return sorted(found, key=lambda candidate: -candidate.box.score)[:MOST_BOXES]

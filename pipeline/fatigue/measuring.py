@@ -1,7 +1,7 @@
 """Measure the crack in one picture, in pixels."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,17 +9,21 @@ import numpy as np
 from pipeline.cracks import polylines
 from pipeline.cracks.width import DARK, measure_across
 from pipeline.fatigue.centreline import centre_line
-from pipeline.fatigue.crack import Crack, profile_of
+from pipeline.fatigue.compact_tension import MOST_DEVIATION_DEG
+from pipeline.fatigue.crack import Crack, Profile, profile_of
 from pipeline.fatigue.locating import GAP_PX, Box, Candidate, Locator, find_candidates
 from pipeline.fatigue.notch import Notch, find_notches
 from pipeline.fatigue.picture import Frame, Layer, Picture, main_direction, unit
-from pipeline.fatigue.tip import End, follow
+from pipeline.fatigue.scratches import Scratch, scratch_at_end
+from pipeline.fatigue.tip import End, Follower
 from pipeline.records import Array
 
 LEAST_SCORE = 0.45  # for a crack that starts at no notch
 LEAST_SCORE_BESIDE_NOTCH = 0.7
 LEAST_BELIEF = 0.5  # in a crack too short for the overview to show
 MOST_TRIED = 3
+MOST_SCRATCHES = 5
+MOST_RETREATS = 3
 LEAST_LENGTH_PX = 12
 LEAST_FORWARD = 0.5  # the cosine of the angle between a notch's axis and a crack that belongs to it
 GIVEN_REACH = 0.1  # of the picture: a point that is given may lie some way behind the crack
@@ -50,21 +54,26 @@ def measure_crack(
 
 class _Search:
     def __init__(self, picture: Picture, locator: Locator, layer: Layer) -> None:
-        self._picture, self._locator, self._factor = picture, locator, layer.factor
-        self._probability = locator.probability(layer)
-        self._candidates = find_candidates(layer, self._probability.image)
+        self._picture, self._factor = picture, layer.factor
+        probability = locator.probability(layer)
+        self._follower = Follower(picture, locator, probability)
+        self._candidates = find_candidates(layer, probability.image)
 
     def run(self, notch_tip: Array | None, axis: Array | None) -> Sighting:
-        uncracked = None
-        for notch in self._notches(notch_tip, axis):
-            if crack := self._from_notch(notch):
-                return Sighting([candidate.box for candidate in self._candidates], notch, crack)
-            if notch.open_ended:
-                uncracked = uncracked or notch
         boxes = [candidate.box for candidate in self._candidates]
-        least = LEAST_SCORE_BESIDE_NOTCH if uncracked else LEAST_SCORE
+        uncracked, doubtful = None, None
+        for notch in self._notches(notch_tip, axis):
+            crack = self._from_notch(notch)
+            if crack and notch.unmistakable:
+                return Sighting(boxes, notch, crack)
+            if crack:
+                doubtful = doubtful or Sighting(boxes, notch, crack)
+            elif notch.unmistakable:
+                uncracked = uncracked or notch
+        if doubtful and not uncracked:
+            return doubtful
         for candidate in self._candidates[:MOST_TRIED] if notch_tip is None else []:
-            if candidate.box.score >= least and (crack := self._free(candidate, axis)):
+            if crack := self._free(candidate, axis, uncracked):
                 return Sighting(boxes, None, crack)
         return Sighting(boxes, uncracked, None)
 
@@ -88,7 +97,7 @@ class _Search:
             toward = points.mean(axis=0) - tip
             axis = main_direction(np.r_[points, [tip]], toward) if axis is None else _facing(axis, toward)
         if axis is not None:
-            yield Notch(Frame(tip, axis), slack_px=reach_px, doubt_px=0, open_ended=True)
+            yield Notch(Frame(tip, axis), half_width_px=0, doubt_px=0, unmistakable=True, slack_px=reach_px)
 
     def _candidate_at(self, point: Array, reach_px: float, ahead: Array | None = None) -> Candidate | None:
         """Of those within reach, the closest for its score. With `ahead`, only what lies that way counts."""
@@ -110,18 +119,39 @@ class _Search:
             line, end = self._extended(np.r_[[[*root.origin, line[0, 2]]], line], root.ahead)
             score = candidate.box.score
         else:
-            end = follow(self._picture, self._locator, self._probability, root, BLURRED_PX)
+            end = self._follower.follow(root, BLURRED_PX)
             line, score = np.c_[end.points, np.full(len(end.points), BLURRED_PX)], end.belief
             line[0, :2] = root.origin
             if score < LEAST_BELIEF:
                 return None
-        if root.from_picture(line[-1, :2])[0] < LEAST_LENGTH_PX:
-            return None
-        profile, doubt_px = profile_of(self._picture, line), math.hypot(end.doubt_px, notch.doubt_px)
-        return Crack(profile.path, profile.widths_px, root.ahead, doubt_px, score, not self._inside(profile.path[-1]))
+        profile, end = self._off_scratches(line, end, root.ahead)
+        doubt_px = math.hypot(end.doubt_px, notch.doubt_px)
+        crack = Crack(profile.path, profile.widths_px, root.ahead, doubt_px, score, not self._inside(profile.path[-1]))
+        strays = abs(crack.deviation_deg) > MOST_DEVIATION_DEG or not notch.unmistakable
+        return None if crack.length_px < LEAST_LENGTH_PX or (strays and profile.is_scratch) else crack
 
-    def _free(self, candidate: Candidate, axis: Array | None) -> Crack | None:
-        """Its tip is the end that lies inside the picture, or else the finer one."""
+    def _off_scratches(self, line: Array, end: End, axis: Array) -> tuple[Profile, End]:
+        """While the line ends on a scratch, follow it again from just before."""
+        profile = profile_of(self._picture, line)
+        scratches: list[Scratch] = []
+        while len(scratches) < MOST_SCRATCHES and (found := scratch_at_end(self._picture, profile, axis)):
+            count, scratch = found
+            scratches.append(scratch)
+            before = np.c_[profile.path, profile.widths_px / 2 + BLURRED_PX][:count]
+            line, end = self._extended(before, axis, scratches)
+            for _ in range(MOST_RETREATS):  # the way onto the scratch may have crossed bare metal
+                if len(end.points) < LEAST_LENGTH_PX / 2 and len(line) > len(end.points) + 2:
+                    line, end = self._extended(line, axis, scratches)
+            profile = profile_of(self._picture, line)
+        return profile, end
+
+    def _free(self, candidate: Candidate, axis: Array | None, uncracked: Notch | None) -> Crack | None:
+        """Its tip is the end that lies inside the picture, or else the finer one.
+
+        Beside a notch with no crack, only a sure one counts: that notch may be the end of a pen's stroke.
+        """
+        if candidate.box.score < (LEAST_SCORE_BESIDE_NOTCH if uncracked else LEAST_SCORE):
+            return None
         line = centre_line(candidate, None)
         if line is None:
             return None
@@ -131,6 +161,8 @@ class _Search:
             return None
         profile = profile_of(self._picture, line)
         if profile.is_scratch:
+            return None
+        if uncracked and (profile.is_ruled or np.median(profile.widths_px) > uncracked.half_width_px / 2):
             return None
         inside = [self._inside(end) for end in profile.path[[0, -1]]]
         first_px, _, last_px = (part.mean() for part in np.array_split(profile.widths_px, 3))
@@ -143,7 +175,7 @@ class _Search:
     def _inside(self, point: Array) -> bool:
         return bool(self._picture.margin_px(point) > EDGE_PX * self._factor)
 
-    def _extended(self, line: Array, bias: Array | float = 0) -> tuple[Array, End]:
+    def _extended(self, line: Array, bias: Array | float = 0, scratches: Sequence[Scratch] = ()) -> tuple[Array, End]:
         """The line with its last stretch followed again, on to the tip. `bias` pulls the search toward an axis."""
         along_px = polylines.distances_along(line)
         restart_px = max(along_px[-1] - RESTART_PX * self._factor, along_px[-1] / 2)
@@ -152,7 +184,7 @@ class _Search:
         sections = measure_across(self._picture, last[:, :2], polylines.tangents(last, 2), last[:, 2], polarity=DARK)
         start = Frame(sections.centres[restart - len(line)], unit(unit(last[-1, :2] - last[0, :2]) + bias))
         width_px = float(np.median(sections.widths[len(last) // 2 :]))
-        end = follow(self._picture, self._locator, self._probability, start, width_px)
+        end = self._follower.follow(start, width_px, scratches)
         added = np.c_[end.points, np.full(len(end.points), max(width_px, BLURRED_PX))]
         return np.r_[line[: max(restart, 1)], added], end
 

@@ -27,11 +27,14 @@ MOST_ASYMMETRY = 0.06
 PARALLEL_WITHIN = 0.015
 ROOT_REACH = 0.6
 TRUSTED_ASIDE = 0.22  # nearer the axis, the edge may be the crack's
+LEAST_POINT = 0.08
 MOST_ROOT_MISFIT = 0.05
 HALF_WIDTH_SAMPLES = 64
 ROOT_RADII = np.r_[0, np.geomspace(0.04, 1.6, 24)]
 ROOT_FLANKS_RAD = np.radians([12, 25, 45])
 ROUNDNESS_COST = 0.06  # a root that the crack hides is taken to be sharp
+MIRRORED_WITHIN_PX = 2.5
+BEHIND_WEIGHT = 4
 RIVAL_COST = 0.01
 ROOT_TOLERANCE_PX = 0.5
 FIT_ROUNDS = 4
@@ -40,8 +43,9 @@ FIT_ROUNDS = 4
 @dataclass(frozen=True)
 class Notch:
     frame: Frame  # from its tip, along its axis into the metal
+    half_width_px: float
     doubt_px: float
-    open_ended: bool  # it runs out of the picture, unlike a hole
+    unmistakable: bool  # a pointed slot that runs out of the picture; a hole or a square end may be something else
     slack_px: float = 0  # how far ahead its crack may start
 
 
@@ -54,10 +58,13 @@ def find_notches(picture: Picture, crack_points: Array) -> Iterator[Notch]:
         mask = cv2.compare(layer.image, levels, cv2.CMP_GT if ratio > 1 else cv2.CMP_LT)
         for outline, half_width_px in _openings(Layer(mask, layer.factor)):
             on_edge = picture.margin_px(outline) < 2 * layer.factor + EDGE_MARGIN * half_width_px
-            for nose in _noses(outline, on_edge, half_width_px, crack_points, float(picture.size.max())):
-                frame = _rough_axis(outline, on_edge, nose, half_width_px)
-                if frame and (notch := _refined(picture, frame, half_width_px, bool(on_edge.any()))):
-                    yield notch
+            open_ended = bool(on_edge.any())
+            if not open_ended and half_width_px < LEAST_HOLE_SHARE * picture.size.max():
+                continue
+            nose = _slot_nose(outline, on_edge) if open_ended else _hole_nose(outline, half_width_px, crack_points)
+            frame = None if nose is None else _rough_axis(outline, on_edge, nose, half_width_px)
+            if frame and (notch := _refined(picture, frame, half_width_px, open_ended)):
+                yield notch
 
 
 def _metal_levels(grey: Array) -> Array:
@@ -74,7 +81,8 @@ def _openings(mask: Layer) -> Iterator[tuple[Array, float]]:
     patches = cv2.findContours(thick, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     for patch in sorted(patches, key=cv2.contourArea, reverse=True)[:MOST_OPENINGS]:
         left, top, width, height = cv2.boundingRect(patch)
-        inside, cell_px = np.zeros((height, width), np.uint8), 1
+        inside: Array = np.zeros((height, width), np.uint8)
+        cell_px = 1
         cv2.drawContours(inside, [patch], 0, 255, cv2.FILLED, offset=(-left, -top))
         while cv2.countNonZero(inside) > BROAD_PX * max(inside.shape):  # a broad one needs no detail
             inside, cell_px = halved(inside) & 128, 2 * cell_px
@@ -91,18 +99,20 @@ def _openings(mask: Layer) -> Iterator[tuple[Array, float]]:
                 yield polylines.resample(ring, cell_px * mask.factor)[:-1], half_width * cell_px * mask.factor
 
 
-def _noses(outline: Array, on_edge: Array, half_width_px: float, crack_points: Array, side_px: float) -> Iterator[int]:
-    """Roughly where on the outline the tip may be: furthest into the picture, or else by the crack."""
-    if 0 < on_edge.mean() < 1 / 2:
-        yield int(np.hypot(*(outline - outline[on_edge].mean(axis=0)).T).argmax())
-    if len(crack_points) and half_width_px > LEAST_HOLE_SHARE * side_px:
-        sparse = crack_points[:: len(crack_points) // MOST_CRACK_POINTS + 1]
-        polygon = outline[::4].astype(np.float32)
-        outside_px = -np.array([cv2.pointPolygonTest(polygon, point, True) for point in sparse.tolist()])
-        outside_px[outside_px < EDGE_MARGIN * half_width_px] = np.inf  # the network may mark the opening itself
-        if outside_px.min() < half_width_px:
-            mouth = np.median(sparse[outside_px < outside_px.min() + EDGE_MARGIN * half_width_px], axis=0)
-            yield int(np.hypot(*(outline - mouth).T).argmin())
+def _slot_nose(outline: Array, on_edge: Array) -> int | None:
+    """The point of the outline that lies furthest into the picture."""
+    return int(np.hypot(*(outline - outline[on_edge].mean(axis=0)).T).argmax()) if on_edge.mean() < 1 / 2 else None
+
+
+def _hole_nose(outline: Array, half_width_px: float, crack_points: Array) -> int | None:
+    """The point of the outline that the crack leaves from."""
+    sparse, polygon = crack_points[:: len(crack_points) // MOST_CRACK_POINTS + 1], outline[::4].astype(np.float32)
+    outside_px = -np.array([cv2.pointPolygonTest(polygon, point, True) for point in sparse.tolist()])
+    outside_px[outside_px < EDGE_MARGIN * half_width_px] = np.inf  # the network may mark the opening itself
+    if outside_px.min(initial=np.inf) > half_width_px:
+        return None
+    mouth = np.median(sparse[outside_px < outside_px.min() + EDGE_MARGIN * half_width_px], axis=0)
+    return int(np.hypot(*(outline - mouth).T).argmin())
 
 
 def _rough_axis(outline: Array, on_edge: Array, nose: int, half_width_px: float) -> Frame | None:
@@ -133,14 +143,19 @@ def _refined(picture: Picture, rough: Frame, half_width_px: float, open_ended: b
     view = picture.layer_for(step_px).view(frame, ahead_px, aside_px)
     opening = _openness(view, slice(len(ahead_px) // 5 + 1))
     edges_px = ahead_px[0] + step_px * _first_fall(opening)
+    dark = bool(view[len(view) // 2, 0] < np.median(view[:, -1]))
+    mirrored_px = edges_px[::-1]  # a crack or a pit moves an edge forward, and seldom on both sides of the axis
+    edges_px = np.where(edges_px > mirrored_px + MIRRORED_WITHIN_PX * step_px, mirrored_px, edges_px)
     found = np.isfinite(edges_px)
     if found.mean() < 1 / 2:
         return None
-    tip_px, misfit_px, ambiguity_px = _fit_root(np.abs(aside_px[found]), edges_px[found], half_width_px)
+    tip_px, misfit_px, ambiguity_px = _fit_root(np.abs(aside_px[found]), edges_px[found], half_width_px, dark)
     if misfit_px > 1 + MOST_ROOT_MISFIT * half_width_px:
         return None
     tip = frame.to_picture(np.array([tip_px, 0]))
-    return Notch(Frame(tip, frame.ahead), 1 + 2 * misfit_px + ambiguity_px / 2, open_ended)
+    pointed = tip_px - np.quantile(edges_px[found], 0.1) > LEAST_POINT * half_width_px
+    doubt_px = 1 + 2 * misfit_px + ambiguity_px / 2
+    return Notch(Frame(tip, frame.ahead), half_width_px, doubt_px, unmistakable=open_ended and bool(pointed))
 
 
 def _openness(view: Array, open_columns: slice) -> Array:
@@ -182,7 +197,7 @@ def _centred(picture: Picture, rough: Frame, half_width_px: float, step_px: floa
     return Frame(rough.to_picture(np.array([0, offsets[0]])), unit(np.array([1, slopes[0]]) @ rough.axes))
 
 
-def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float) -> tuple[float, float, float]:
+def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float, dark: bool) -> tuple[float, float, float]:
     """The tip of the V, rounded or not, that best fits the edge; the misfit; and how far off other shapes put it.
 
     The crack hides the tip itself.
@@ -191,10 +206,13 @@ def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float) -> tuple[f
     on_arc_px = np.minimum(aside_px, radii_px * np.cos(flanks_rad))
     setbacks_px = radii_px - np.sqrt(radii_px**2 - on_arc_px**2) + (aside_px - on_arc_px) / np.tan(flanks_rad)
     tips_px, slopes, misfits_px = _robust_lines(setbacks_px, edges_px, trusted=aside_px > TRUSTED_ASIDE * half_width_px)
-    # A crack can only move an edge forward, so an edge behind the shape counts for more against it.
+    # A crack can only move a dark notch's edge forward, so an edge behind the shape counts for more against it.
     beyond_px = edges_px - tips_px[:, None] - slopes[:, None] * setbacks_px
     tolerance_px = ROOT_TOLERANCE_PX + 3 * misfits_px.min()
-    costs = np.abs(beyond_px.clip(-4 * tolerance_px, tolerance_px)).mean(axis=1) / tolerance_px
+    costs = (
+        np.abs(beyond_px.clip(-tolerance_px * (BEHIND_WEIGHT if dark else 1 / 2), tolerance_px)).mean(axis=1)
+        / tolerance_px
+    )
     best = (costs + ROUNDNESS_COST * np.minimum(radii_px[:, 0] / half_width_px, ROOT_REACH) ** 0.5).argmin()
     rivals_px = tips_px[costs <= costs[best] + RIVAL_COST]
     return float(tips_px[best]), float(misfits_px[best]), float(np.abs(rivals_px - tips_px[best]).max())

@@ -75,7 +75,7 @@ def _directions(grey: Array) -> list[Array]:
     doubled = (across[strong] + 1j * down[strong]) ** 2
     degrees = np.round(np.angle(doubled, deg=True) / 2).astype(int) % 180
     votes = np.bincount(degrees, minlength=180)
-    votes = sum(np.roll(votes, shift) for shift in range(-2, 3))
+    votes = np.sum([np.roll(votes, shift) for shift in range(-2, 3)], axis=0)
     directions = []
     for _ in range(DIRECTIONS_TRIED):
         apart = np.abs((np.arange(180) - np.argmax(votes) + 90) % 180 - 90)
@@ -89,7 +89,7 @@ def _scan(view: Array, dark: bool, ahead_px: Array, aside_px: Array, widest: int
     """Every run of evenly spaced ticks along the view's rows, the longest first."""
     window = np.ones((1, widest | 1), np.uint8)
     depth = cv2.morphologyEx(view, cv2.MORPH_BLACKHAT if dark else cv2.MORPH_TOPHAT, window)
-    deepest = cv2.dilate(depth, window)
+    deepest: Array = cv2.dilate(depth, window)
     least = np.maximum(
         cv2.convertScaleAbs(cv2.add(view, depth) if dark else view, alpha=LEAST_DEPTH), LEAST_DEPTH_LEVELS
     )

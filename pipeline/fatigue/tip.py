@@ -4,6 +4,7 @@ Each sample ahead scores for being darker than both its sides and loses for not 
 best-scoring unbroken route, so a gap is crossed only if more crack lies beyond it than the gap is long.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 
 from pipeline.fatigue.locating import Locator
 from pipeline.fatigue.picture import Frame, Layer, Picture, square, unit
+from pipeline.fatigue.scratches import Scratch
 from pipeline.records import Array
 
 # The view, in samples: the network needs to see the crack that lies behind.
@@ -42,34 +44,40 @@ class End:
     belief: float  # the network's mean probability along it
 
 
-def follow(picture: Picture, locator: Locator, probability: Layer, start: Frame, width_px: float) -> End:
-    """`width_px` is the crack's apparent width near `start`."""
-    step_px = max(1.0, width_px / WIDTH_SAMPLES)
-    ends: list[End] = []
-    for _ in range(MOST_VIEWS):
-        ends.append(_follow_in_view(picture, locator, probability, start, step_px))
-        points = ends[-1].points
-        if len(points) < AHEAD[-1] - GOES_ON_WITHIN:
-            break
-        kept = points[: AHEAD[-1] - 2 * GOES_ON_WITHIN]
-        ends[-1] = End(kept[:-1], 0, ends[-1].belief)
-        start = Frame(kept[-1], unit(start.ahead + unit(points[-1] - points[0])))
-    return End(np.vstack([end.points for end in ends]), ends[-1].doubt_px, ends[0].belief)
+class Follower:
+    def __init__(self, picture: Picture, locator: Locator, probability: Layer) -> None:
+        self._picture, self._locator, self._probability = picture, locator, probability
 
+    def follow(self, start: Frame, width_px: float, scratches: Sequence[Scratch] = ()) -> End:
+        """`width_px` is the crack's width near `start`. It may cross the scratches, but gains nothing on them."""
+        step_px = max(1.0, width_px / WIDTH_SAMPLES)
+        ends: list[End] = []
+        for _ in range(MOST_VIEWS):
+            ends.append(self._follow_in_view(start, step_px, scratches))
+            points = ends[-1].points
+            if len(points) < AHEAD[-1] - GOES_ON_WITHIN:
+                break
+            kept = points[: AHEAD[-1] - 2 * GOES_ON_WITHIN]
+            ends[-1] = End(kept[:-1], ends[-1].doubt_px, ends[-1].belief)
+            start = Frame(kept[-1], unit(start.ahead + unit(points[-1] - points[0])))
+        return End(np.vstack([end.points for end in ends]), ends[-1].doubt_px, ends[0].belief)
 
-def _follow_in_view(picture: Picture, locator: Locator, probability: Layer, start: Frame, step_px: float) -> End:
-    places = (start, AHEAD * step_px, ASIDE * step_px)
-    view = picture.layer_for(step_px).view(*places, cv2.INTER_CUBIC)
-    belief = cv2.dilate(np.maximum(locator.close_look(view), probability.view(*places)), square(3))
-    gains = _gains(view, belief)
-    centre_line = start.to_picture(np.outer(AHEAD[START[0] :], (step_px, 0)))
-    inside = int(np.append(picture.margin_px(centre_line) >= -START_SLACK, False)[1:].argmin()) + 1
-    totals = _best_totals(gains[START[0] : START[0] + inside])
-    lengths = totals.max(axis=2).argmax(axis=0)
-    rows = _trace_back(totals[: lengths[0] + 1, 0])
-    columns = START[0] + np.arange(len(rows))
-    points = start.to_picture(step_px * np.c_[AHEAD[columns], ASIDE[rows]])
-    return End(points, step_px * (1 + np.ptp(lengths) / 2), float(belief[rows, columns].mean()) / 255)
+    def _follow_in_view(self, start: Frame, step_px: float, scratches: Sequence[Scratch]) -> End:
+        places = (start, AHEAD * step_px, ASIDE * step_px)
+        view = self._picture.layer_for(step_px).view(*places, cv2.INTER_CUBIC)
+        belief = cv2.dilate(np.maximum(self._locator.close_look(view), self._probability.view(*places)), square(3))
+        gains = _gains(view, belief)
+        for scratch in scratches:
+            samples = start.to_picture(step_px * np.stack(np.meshgrid(AHEAD, ASIDE, indexing="ij"), axis=-1))
+            gains = np.where(scratch.covers(samples)[:, None], np.float32(-HIDDEN_COST), gains)
+        centre_line = start.to_picture(np.outer(AHEAD[START[0] :], (step_px, 0)))
+        inside = int(np.append(self._picture.margin_px(centre_line) >= -START_SLACK, False)[1:].argmin()) + 1
+        totals = _best_totals(gains[START[0] : START[0] + inside])
+        lengths = totals.max(axis=2).argmax(axis=0)
+        rows = _trace_back(totals[: lengths[0] + 1, 0])
+        columns = START[0] + np.arange(len(rows))
+        points = start.to_picture(step_px * np.c_[AHEAD[columns], ASIDE[rows]])
+        return End(points, step_px * (1 + np.ptp(lengths) / 2), float(belief[rows, columns].mean()) / 255)
 
 
 def _gains(view: Array, belief: Array) -> Array:

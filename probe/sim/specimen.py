@@ -75,7 +75,8 @@ class Specimen:
     def photograph(self, length_mm: float) -> Photograph:
         """Each call has its own light, noise and camera shift."""
         rng, length_px = self._rng, length_mm * self.px_per_mm
-        face, mask = self._face.copy(), np.zeros(self._face.shape, np.uint8)
+        face = self._face.copy()
+        mask: Array = np.zeros(face.shape, np.uint8)
         if length_px > 0:
             self._draw_crack(face, mask, length_px)
         face += (self._behind - face) * (1 - self._metal / np.float32(255))

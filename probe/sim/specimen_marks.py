@@ -31,7 +31,8 @@ def mottle(rng: Generator, size: tuple[int, int], width_px: float, length_px: fl
     cells = rng.standard_normal((math.hypot(*size) / cell_px[::-1, 0]).clip(4, 1024).astype(int), np.float32)
     to_cells = np.c_[np.array([heading(turn_rad), heading(turn_rad + math.pi / 2)]) / cell_px, [0, 0]]
     smoothness = cv2.INTER_CUBIC if width_px > 3 else cv2.INTER_LINEAR
-    return cv2.warpAffine(cells, to_cells, size, flags=smoothness | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_WRAP)
+    flags = smoothness | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(cells, to_cells, size, flags=flags, borderMode=cv2.BORDER_WRAP))
 
 
 def metal(rng: Generator, size: tuple[int, int], grain_px: float) -> Array:

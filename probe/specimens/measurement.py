@@ -47,13 +47,13 @@ class Measurement:
 
     @property
     def length_mm(self) -> float | None:
-        return self.in_mm(self.crack and self.crack.length_px)
+        return self.in_mm(self.crack.length_px) if self.crack else None
 
     @property
     def uncertainty_px(self) -> float | None:
         """About two standard deviations, of the tip, the notch and the scale together."""
         scale_doubt = self.ruler.doubt if self.ruler else 0
-        return self.crack and math.hypot(self.crack.doubt_px, scale_doubt * self.crack.length_px)
+        return math.hypot(self.crack.doubt_px, scale_doubt * self.crack.length_px) if self.crack else None
 
     @property
     def uncertainty_mm(self) -> float | None:
@@ -74,15 +74,15 @@ class Measurement:
 
     def row(self) -> dict[str, Any]:
         """As in lengths.csv."""
-        crack = self.crack
-        sizes_px = {
+        crack, notch = self.crack, self.sighting.notch
+        sizes_px: dict[str, Any] = {
             "length": crack and crack.length_px,
             "uncertainty": self.uncertainty_px,
             "path": crack and crack.path_px,
             "width": crack and float(np.median(crack.widths_px)),
             "max_width": crack and float(crack.widths_px.max()),
         }
-        start = crack.path[0] if crack else self.sighting.notch and self.sighting.notch.frame.origin
+        start = crack.path[0] if crack else notch.frame.origin if notch else None
         return {
             "image": self.image.name,
             "cycles": self.cycles,

@@ -108,10 +108,9 @@ class Series:
 
 def _shrinks(earlier: Measurement, later: Measurement) -> bool:
     """By more than the uncertainties allow. Images with no counts are one series only if they could be aligned."""
-    if earlier.cycles is None or later.cycles is None:
-        if earlier.cycles != later.cycles or earlier.shift_px is None or later.shift_px is None:
-            return False
-    if not (earlier.crack and later.crack):
+    counted = [one.cycles is not None for one in (earlier, later)]
+    aligned = earlier.shift_px is not None and later.shift_px is not None
+    if not (earlier.crack and later.crack and (all(counted) or (aligned and not any(counted)))):
         return False
     scales = (earlier.mm_per_px, later.mm_per_px) if earlier.mm_per_px and later.mm_per_px else (1, 1)
     loss = earlier.crack.length_px * scales[0] - later.crack.length_px * scales[1]

@@ -57,7 +57,7 @@ def _weld(rng: Generator, face: Array) -> Array:
 def _ruled_crack(rng: Generator, face: Array) -> tuple[Array, Array]:
     """As straight as a scratch, but black as no scratch is, and finer than a pen."""
     ends = curve(rng, somewhere(rng), rng.integers(8) * np.pi / 8, rng.uniform(150, 500), 0, 0)[[0, -1]]
-    mask = np.zeros(SHAPE, np.uint8)
+    mask: Array = np.zeros(SHAPE, np.uint8)
     cv2.polylines(mask, [ends.astype(np.int32)], False, 255, int(rng.integers(2, 4)))
     if rng.random() < 0.4:
         mask = cv2.erode(mask, np.ones((2, 2), np.uint8))
