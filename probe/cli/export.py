@@ -8,7 +8,9 @@ from probe.cli.batch import for_each_run, progress_bar
 from probe.errors import InputError
 from probe.export.formats import FORMATS, Options, export
 from probe.findings.summary import counted
+from probe.store.results import Results
 from probe.store.run import Run
+from probe.store.sources import staleness
 
 EVERY_FORMAT = "all"
 NAMED_FILES = 4
@@ -35,11 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _export_folder(path: Path, *, formats: Sequence[str], out: Path, options: Options, alone: bool) -> str:
     folder = out if alone else out / path.resolve().name
+    opened = Run.open(path)
     with progress_bar("Exporting", shown=alone) as progress:
-        written = export(Run.open(path), formats, folder, options, progress)
-    if len(written) <= NAMED_FILES:
-        return "\n".join(f"Wrote {file}" for file in written)
-    return f"Wrote {counted(len(written), 'file')} to {folder}"
+        written = export(opened, formats, folder, options, progress)
+    names = written if len(written) <= NAMED_FILES else [f"{counted(len(written), 'file')} to {folder}"]
+    return "\n".join([*(f"Wrote {name}" for name in names), *staleness(opened, Results.open(opened).notes)])
 
 
 def run(args: argparse.Namespace) -> int:

@@ -19,6 +19,13 @@ def software() -> str:
     return f"borehole-probe {version('borehole-probe')}"
 
 
+def wall_edges(findings: Findings) -> tuple[str, ...]:
+    """The names of the wall's quarters. Looking up a hole, clockwise runs against the compass."""
+    where = findings.georeference
+    edges = WALL_EDGES[where.reference]
+    return edges[::-1] if where.reference == "north" and where.upward else edges
+
+
 def north_type(findings: Findings) -> str:
     where = findings.georeference
     return where.north if where.oriented or findings.hole.survey else "none"

@@ -40,7 +40,7 @@ INTERVAL_COLUMNS = {
 def write(order: Order) -> None:
     findings, folder = order.findings, order.folder / "leapfrog"
     path = columns.path_columns(findings, columns.stations_m(findings))
-    dip_deg = path["inclination_deg"] - 90
+    dip_deg = findings.georeference.path.direction(path["depth_m"])[0] - 90  # of the path that gives the positions
     # These programs want a number, and in a plumb hole any azimuth means the same.
     azimuth_deg = np.where(np.abs(dip_deg) > 90 - columns.PLUMB_WITHIN_DEG, 0, path["azimuth_deg"])
     planes, intervals = columns.plane_columns(findings), columns.interval_columns(findings)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pipeline.records import Array
-from probe.export.conventions import WALL_EDGES, ascii_line, fixed, whole_bearing
+from probe.export.conventions import ascii_line, fixed, wall_edges, whole_bearing
 from probe.export.lengths import span_m
 from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
@@ -67,7 +67,7 @@ def _rulers(findings: Findings, pen: "_Pen") -> None:
         pen.lines([np.array([(step * step_m, 0), (step * step_m, DEPTH_TICK_DEG)])], LABEL_BGR)
         pen.label(f"{fixed(step * step_m, 1)} m", step * step_m, 0)
     reference = findings.georeference.reference
-    names = ["unoriented"] if reference == "unoriented" else WALL_EDGES[reference]
+    names = ["unoriented"] if reference == "unoriented" else wall_edges(findings)
     for quarter, name in enumerate(names):
         pen.label(name, pen.top_m, 90 * quarter)
 

@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.geometry.path import VERTICAL_WITHIN_DEG, HolePath, hole_frame
 from pipeline.records import Array
 from probe.config.job import Hole
-from probe.findings.journey import Journey
+from probe.findings.journey import FIRM_LEAN_DEG, Journey, from_vertical_deg
 from probe.findings.north import Sighting, Turn
 from probe.findings.sheet import reported_bearing
 
@@ -17,6 +17,7 @@ from probe.findings.sheet import reported_bearing
 IMU_ACCURACY_DEG = 1.0
 STATION_STEP_M = 0.5
 MIN_LEVEL_SHARE = 0.3  # a mark that points nearly up or down has no bearing worth using
+MIN_STEEP_SHARE = 0.5  # within 60° of vertical
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Course:
     path: HolePath
     source: str
     azimuth_known: bool  # if not, the path is right in level only
+    tilt_deg: Array | None = None  # at each visit, where the path cannot show it
 
 
 def typical_inclination_deg(hole: Hole, journey: Journey) -> float:
@@ -33,22 +35,21 @@ def typical_inclination_deg(hole: Hole, journey: Journey) -> float:
 
 def course(hole: Hole, journey: Journey, depth_m: Array, turn: Turn, sighted: Sequence[Sighting]) -> Course:
     """`depth_m` is the reported depth of each of the journey's visits."""
-    typical_deg = typical_inclination_deg(hole, journey)
-    given_azimuth_deg = None if hole.azimuth_deg is None else reported_bearing(hole, hole.azimuth_deg)
+    typical_deg, inclination_deg = typical_inclination_deg(hole, journey), _inclinations(journey)
+    given_azimuth_deg = _sheet_azimuth_deg(hole)
     if turn.reference == "north":
-        azimuth_deg = np.degrees(np.angle(journey.lean())) + turn.offset_deg
+        azimuth_deg = np.angle(journey.lean, deg=True) + turn.offset_deg
         azimuth_deg = 180 - azimuth_deg if typical_deg > 90 else azimuth_deg
-    elif is_inclined(typical_deg):
+    elif is_inclined(typical_deg) or (np.abs(journey.lean) >= VERTICAL_WITHIN_DEG).any():
+        change_deg = _azimuth_change_deg(journey, turn, inclination_deg)
         if given_azimuth_deg is None:
-            given_azimuth_deg = _sighted_azimuth_deg(journey, turn, sighted, typical_deg)
-        change_deg = np.nan_to_num(journey.smoothed(journey.track["azimuth_change_deg"], journey.visits))
-        azimuth_deg = (given_azimuth_deg or 0.0) + change_deg
+            local_deg = np.nan_to_num(inclination_deg, nan=typical_deg)
+            given_azimuth_deg = _sighted_azimuth_deg(journey, turn, sighted, local_deg, change_deg)
+        azimuth_deg = (given_azimuth_deg or 0.0) + change_deg + _off_carried_deg(journey, turn, inclination_deg)
     else:
-        plumb = HolePath.straight(180.0 if typical_deg > 90 else 0.0, 0.0)
-        return Course(plumb, "taken as vertical", azimuth_known=True)
+        return _vertical_without_north(hole, typical_deg, inclination_deg)
 
     azimuth_known = turn.reference == "north" or given_azimuth_deg is not None
-    inclination_deg = _inclinations(journey)
     planned = _planned(hole, typical_deg, given_azimuth_deg)
     known = np.flatnonzero(np.isfinite(inclination_deg + azimuth_deg))
     if not len(known):
@@ -65,7 +66,18 @@ def course(hole: Hole, journey: Journey, depth_m: Array, turn: Turn, sighted: Se
 
 
 def is_inclined(inclination_deg: float) -> bool:
-    return VERTICAL_WITHIN_DEG <= inclination_deg <= 180 - VERTICAL_WITHIN_DEG
+    return bool(from_vertical_deg(inclination_deg) >= VERTICAL_WITHIN_DEG)
+
+
+def _is_plumb(inclination_deg: float) -> bool:
+    return bool(from_vertical_deg(inclination_deg) < IMU_ACCURACY_DEG)
+
+
+def _sheet_azimuth_deg(hole: Hole) -> float | None:
+    """That of a plumb collar is only a filled-in box."""
+    if hole.azimuth_deg is None or (hole.inclination_deg is not None and _is_plumb(hole.inclination_deg)):
+        return None
+    return reported_bearing(hole, hole.azimuth_deg)
 
 
 def _planned(hole: Hole, typical_deg: float, azimuth_deg: float | None) -> tuple[float, float]:
@@ -77,21 +89,54 @@ def _planned(hole: Hole, typical_deg: float, azimuth_deg: float | None) -> tuple
 def _inclinations(journey: Journey) -> Array:
     """At each visit. Near vertical, only the lean's vector mean is free of the probe's wobble."""
     mean_deg = journey.smoothed(journey.track["inclination_deg"], journey.visits)
-    from_vertical_deg = np.abs(journey.lean())
-    by_lean_deg = np.where(mean_deg > 90, 180 - from_vertical_deg, from_vertical_deg)
-    return np.where(from_vertical_deg < 2 * VERTICAL_WITHIN_DEG, by_lean_deg, mean_deg)
+    lean_deg = np.abs(journey.lean)
+    by_lean_deg = np.where(mean_deg > 90, 180 - lean_deg, lean_deg)
+    return np.where(lean_deg < 2 * VERTICAL_WITHIN_DEG, by_lean_deg, mean_deg)
+
+
+def _vertical_without_north(hole: Hole, typical_deg: float, measured_deg: Array) -> Course:
+    """Gravity says how far the hole leans, but not which way."""
+    planned = _planned(hole, typical_deg, _sheet_azimuth_deg(hole))
+    tilt_deg = np.nan_to_num(measured_deg, nan=typical_deg)
+    if np.abs(tilt_deg - planned[0]).max() < IMU_ACCURACY_DEG:
+        source = "taken as vertical" if _is_plumb(planned[0]) else "the job sheet"
+        return Course(HolePath.straight(*planned), source, azimuth_known=True)
+    source = f"taken as vertical, though it leans by up to {from_vertical_deg(tilt_deg).max():.1f}°, with no bearing"
+    return Course(HolePath.straight(*_planned(hole, typical_deg, None)), source, True, tilt_deg)
+
+
+def _azimuth_change_deg(journey: Journey, turn: Turn, inclination_deg: Array) -> Array:
+    """From the shallowest visit, whichever way the run went.
+
+    As a steep hole turns, its high side moves round the wall, which the picture holds far better than a gyro can.
+    """
+    steps_deg = np.where(np.abs(journey.lean[1:]) < FIRM_LEAN_DEG, 0, np.diff(journey.gyro_azimuth_deg()))
+    if turn.reference == "high-side":
+        down = np.cos(np.radians(inclination_deg[1:]))
+        steep = np.abs(down) >= MIN_STEEP_SHARE
+        steps_deg[steep] = -np.diff(turn.offset_deg)[steep] / down[steep]
+    steps_deg[np.diff(journey.visit_legs) != 0] = 0
+    return np.asarray(np.r_[0, np.cumsum(steps_deg)])
+
+
+def _off_carried_deg(journey: Journey, turn: Turn, inclination_deg: Array) -> Array:
+    """Where the high side was only carried on, how far to one side of it the hole leans."""
+    if turn.reference != "high-side":
+        return np.zeros(len(inclination_deg))
+    return np.asarray(np.sign(90 - inclination_deg) * (np.angle(journey.lean, deg=True) + turn.offset_deg))
 
 
 def _sighted_azimuth_deg(
-    journey: Journey, turn: Turn, sighted: Sequence[Sighting], inclination_deg: float
+    journey: Journey, turn: Turn, sighted: Sequence[Sighting], inclination_deg: Array, change_deg: Array
 ) -> float | None:
     """The picture's top lies at a known angle from the high side, so its bearing gives the hole's."""
     if not sighted or turn.reference != "high-side":
         return None
     first = sighted[0]
-    offset_deg = np.interp(journey.at(first.time_s, "depth_m"), journey.visits["depth_m"], turn.offset_deg)
-    top = math.radians(journey.at(first.time_s, "roll_deg") + offset_deg)
-    right, forward = math.sin(top), math.cos(top) * math.cos(math.radians(inclination_deg))
-    if math.hypot(right, forward) < MIN_LEVEL_SHARE:
+    apart_m = np.abs(journey.visits["depth_m"] - journey.at(first.time_s, "depth_m"))
+    visit = np.where(journey.visit_legs == journey.leg(first.time_s), apart_m, np.inf).argmin()
+    top = math.radians(journey.at(first.time_s, "roll_deg") + turn.offset_deg[visit])
+    right, forward = math.sin(top), math.cos(top) * math.cos(math.radians(inclination_deg[visit]))
+    if journey.visit_legs[visit] != journey.leg(first.time_s) or math.hypot(right, forward) < MIN_LEVEL_SHARE:
         return None
-    return first.bearing_deg - math.degrees(math.atan2(right, forward))
+    return first.bearing_deg - math.degrees(math.atan2(right, forward)) - float(change_deg[visit])

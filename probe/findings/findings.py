@@ -10,15 +10,17 @@ import numpy as np
 from pipeline.cracks.quality import Interval, RockQuality, quality_log, rock_quality
 from pipeline.cracks.sets import JointSet, find_sets
 from pipeline.cracks.stress import StressDirection, stress_direction
-from pipeline.records import PATCH_PX, Array
+from pipeline.records import PATCH_PX, Array, Plane
 from probe.findings.georeference import Georeference
+from probe.findings.incidents import incident_warnings
 from probe.findings.picks import CrackPick, PairPick, PlanePick, crack_pick, pair_pick, plane_pick
-from probe.findings.review import reviewed_cracks, reviewed_planes
+from probe.findings.review import Reviewed, reviewed_cracks, reviewed_planes, with_their_planes
 from probe.findings.wall import OrientedWall
 from probe.store.capture import Capture
 from probe.store.edits import read_reviews
 from probe.store.results import MIN_SEEN_SHARE, Results
 from probe.store.run import Run
+from probe.store.sources import staleness
 
 LOOKS_AHEAD_DIAMETERS = 2  # the camera never sees the wall beside its shallowest place
 MARK_KINDS = ("casing", "water", "inflow", "note")
@@ -43,6 +45,7 @@ class Findings:
         self.georeference = Georeference(run, self.results.track(), self.events, self.notes)
         self.wall = OrientedWall(self.results, self.georeference)
         self.warnings: list[str] = [*self.notes.get("warnings", ()), *self.georeference.warnings]
+        self.warnings += incident_warnings(self.events, self.georeference) + staleness(run, self.notes)
         self._reviews = read_reviews(run)
         self._asked = top_m, bottom_m
 
@@ -117,21 +120,26 @@ class Findings:
         ]
 
     @cached_property
+    def _reviewed_planes(self) -> list[Reviewed[Plane]]:
+        return reviewed_planes(self.results.planes(), self._reviews)
+
+    @cached_property
     def all_planes(self) -> list[PlanePick]:
         """With the rejected ones. Ids are counted over the whole run, so a depth range does not change them."""
         numbers, where = count(1), self.georeference
         picks = [
             plane_pick(0 if review.status == "rejected" else next(numbers), review, where, self.hole.diameter_mm)
-            for review in reviewed_planes(self.results.planes(), self._reviews)
+            for review in self._reviewed_planes
         ]
         return [pick for pick in picks if self._reported(pick.depth_m, pick.depth_m)]
 
     @cached_property
     def all_cracks(self) -> list[CrackPick]:
-        numbers = count(1)
+        numbers, diameter_mm = count(1), self.hole.diameter_mm
+        cracks = reviewed_cracks(self.results.cracks(), self._reviews, diameter_mm)
         picks = [
             crack_pick(0 if review.status == "rejected" else next(numbers), review, self.georeference)
-            for review in reviewed_cracks(self.results.cracks(), self._reviews, self.hole.diameter_mm)
+            for review in with_their_planes(cracks, self._reviewed_planes, diameter_mm)
         ]
         return [pick for pick in picks if self._reported(pick.top_m, pick.bottom_m)]
 

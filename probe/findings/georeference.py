@@ -11,7 +11,7 @@ from pipeline.geometry.bearings import wrap_bearing
 from pipeline.records import Array
 from probe.findings import north
 from probe.findings.course import Course, course, is_inclined, typical_inclination_deg
-from probe.findings.journey import Journey
+from probe.findings.journey import FIRM_LEAN_DEG, Journey
 from probe.findings.sheet import reported_north, surveyed_path
 from probe.store.capture import Event
 from probe.store.run import Run
@@ -26,10 +26,10 @@ class Georeference:
     def __init__(self, run: Run, track: Array, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         self._hole = hole = run.job.hole
         self.journey = journey = Journey(track, notes.get("roll_breaks_s", ()))
-        self._raw_m = journey.visits["depth_m"]
+        self._raw_m = journey.visits["depth_m"].copy()  # np.interp would copy the strided field at every call
         closing = next((event for event in reversed(events) if event.kind == "return"), None)
         self.depth_misclosure_m: float | None = closing.data["error_m"] if closing else None
-        self._shift_m = hole.datum_m - self._spread_misclosure_m(closing)
+        self._shift_m = hole.datum_m - self._spread_misclosure_m(closing, events)
         self._depth_m = self._raw_m + self._shift_m
 
         survey, self.warnings = surveyed_path(hole, run.attachment(hole.survey)) if hole.survey else (None, [])
@@ -41,7 +41,7 @@ class Georeference:
                 f"The job sheet has the hole inclined {hole.inclination_deg:g}°, but it was measured at "
                 f"{inclination_deg:.0f}°, which is used. Check the sheet and the IMU's mounting."
             )
-        self._upward = inclination_deg > 90
+        self.upward = inclination_deg > 90
         sighted = north.sightings(hole, journey, events)
         self._turn = self._find_turn(notes.get("raw_angle", "camera"), sighted, is_inclined(inclination_deg))
         found = (
@@ -49,6 +49,8 @@ class Georeference:
         )
 
         self.path, self.path_source, self.azimuth_known = found.path, found.source, found.azimuth_known
+        self._tilt_deg = found.tilt_deg
+        self._by_north, self._to_north_deg = self._tie_vertical_stretches(sighted)
         self.reference, self.reference_source = self._turn.reference, self._turn.source
         self.heading_misclosure_deg = self._turn.misclosure_deg
         self.bearing_sd_deg = hole.bearing_sd_deg
@@ -81,15 +83,24 @@ class Georeference:
     def direction(self, depth_m: ArrayLike) -> tuple[Array, Array]:
         """The hole's inclination and azimuth; the azimuth is NaN if unknown."""
         inclination_deg, azimuth_deg = self.path.direction(depth_m)
+        if self._tilt_deg is not None:
+            inclination_deg = np.interp(np.asarray(depth_m, float), self._depth_m, self._tilt_deg)
         known = self.oriented or self._hole.survey
         return inclination_deg, azimuth_deg if known else np.full_like(azimuth_deg, np.nan)
 
     def from_high_side_deg(self, depth_m: ArrayLike, angle_deg: ArrayLike) -> Array:
         """A reported angle, measured instead from the high side of the path's frame."""
-        if self.reference != "north":
-            return np.asarray(angle_deg, float)
-        _, azimuth_deg = self.path.direction(depth_m)
-        return wrap_bearing(np.asarray((azimuth_deg + 180 if self._upward else -azimuth_deg) + angle_deg))
+        depth, angle = np.asarray(depth_m, float), np.asarray(angle_deg, float)
+        by_north = np.interp(depth, self._depth_m, self._by_north) >= 0.5
+        if not by_north.any():
+            return angle
+        from_north_deg = angle + np.interp(depth, self._depth_m, self._to_north_deg)
+        return np.where(by_north, wrap_bearing(from_north_deg - self._high_side_from_north_deg(depth)), angle)
+
+    def felt_high_side_deg(self, raw_m: float) -> float:
+        """The raw angle of the high side by gravity, which needs no north. NaN with no IMU."""
+        nearest = min(int(np.searchsorted(self._raw_m, raw_m)), len(self._raw_m) - 1)
+        return float(np.angle(self.journey.lean[nearest], deg=True))
 
     def axis(self, depth_m: ArrayLike) -> Array:
         """East, north and elevation of the hole's axis. East and north are NaN if its azimuth is unknown."""
@@ -119,23 +130,48 @@ class Georeference:
     def _in_world(self, from_collar_m: Array) -> Array:
         return np.asarray(self.collar + from_collar_m + (0.0 if self.azimuth_known else (np.nan, np.nan, 0.0)))
 
-    def _spread_misclosure_m(self, closing: Event | None) -> Array:
-        """A wheel slips as it turns, so the return error is shared out by distance travelled."""
-        journey = self.journey
-        if (
-            closing is None
-            or not self._hole.correct_misclosures
-            or journey.travel_m(closing.time_s) < MIN_CLOSED_LOOP_M
-        ):
-            return np.zeros(len(journey.visits))
-        share = np.minimum(journey.travel_m(journey.visits["time_s"]) / journey.travel_m(closing.time_s), 1)
+    def _high_side_from_north_deg(self, depth_m: Array) -> Array:
+        """On the wall of a hole near vertical."""
+        inclination_deg, azimuth_deg = self.path.direction(depth_m)
+        return np.where(inclination_deg > 90, 180 - azimuth_deg, azimuth_deg)
+
+    def _tie_vertical_stretches(self, sighted: Sequence[north.Sighting]) -> tuple[Array, Array]:
+        """Which visits are placed by north, and what turns their reported angles to it.
+
+        Where an inclined hole is vertical, its path's azimuth says nothing of the wall. North is then the
+        bearing's, or else is carried from where the hole leans.
+        """
+        journey, turn = self.journey, self._turn
+        lean_deg = np.abs(journey.lean)
+        vertical = lean_deg < FIRM_LEAN_DEG
+        if turn.reference != "high-side" or not vertical.any():
+            return np.full(len(vertical), float(turn.reference == "north")), np.zeros(len(vertical))
+        upward = bool(np.median(self.path.direction(self._depth_m[vertical])[0]) > 90)
+        by_bearing = north.from_bearings(self._hole, journey, sighted, upward=upward)
+        offset_deg = by_bearing.offset_deg
+        if by_bearing.reference != "north":
+            leaning_deg = turn.offset_deg + self._high_side_from_north_deg(self._depth_m)
+            offset_deg = journey.carried_deg(leaning_deg, lean_deg >= FIRM_LEAN_DEG)
+        return vertical.astype(float), np.unwrap(offset_deg - turn.offset_deg, period=360)
+
+    def _spread_misclosure_m(self, closing: Event | None, events: Sequence[Event]) -> Array:
+        """A wheel slips as it turns, so the return error is shared out by distance travelled since the last zero."""
+        journey, uncorrected = self.journey, np.zeros(len(self._raw_m))
+        if closing is None or not self._hole.correct_misclosures:
+            return uncorrected
+        zeros_s = [event.time_s for event in events if event.kind == "zero" and event.time_s < closing.time_s]
+        zeroed_m = journey.travel_m(journey.on_track_s(zeros_s[-1])) if zeros_s else 0.0
+        loop_m = journey.travel_m(closing.time_s) - zeroed_m
+        if loop_m < MIN_CLOSED_LOOP_M:
+            return uncorrected
+        share = np.clip((journey.travel_m(journey.visits["time_s"]) - zeroed_m) / loop_m, 0, 1)
         return np.asarray(closing.data["error_m"] * share)
 
     def _find_turn(self, raw_angle: str, sighted: Sequence[north.Sighting], inclined: bool) -> north.Turn:
         if raw_angle == "unknown":
             return north.unoriented(self.journey, "the recording has no IMU log")
         if raw_angle == "image":
-            return north.from_image(self.journey, sighted, self._hole, inclined=inclined, upward=self._upward)
+            return north.from_image(self.journey, sighted, self._hole, inclined=inclined, upward=self.upward)
         if inclined:
             return north.from_high_side(self.journey)
-        return north.from_bearings(self._hole, self.journey, sighted, upward=self._upward)
+        return north.from_bearings(self._hole, self.journey, sighted, upward=self.upward)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.records import Array
 from probe.config.job import Hole
-from probe.findings.journey import Journey
+from probe.findings.journey import FIRM_LEAN_DEG, Journey
 from probe.findings.sheet import reported_bearing
 from probe.store.capture import Event
 
@@ -34,8 +34,9 @@ class Sighting:
 
 
 def sightings(hole: Hole, journey: Journey, events: Sequence[Event]) -> list[Sighting]:
-    given = [(event.time_s, event.data["bearing_deg"]) for event in events if event.kind == "bearing"]
-    opening = [sighting for sighting in given if journey.travel_m(sighting[0]) <= OPENING_WITHIN_M]
+    bearings = (event for event in events if event.kind == "bearing")
+    given = [(journey.on_track_s(event.time_s), event.data["bearing_deg"]) for event in bearings]
+    opening = [pair for pair in given if journey.travel_m(pair[0]) <= OPENING_WITHIN_M and not journey.leg(pair[0])]
     later = given[len(opening) :]
     if hole.heading_deg is not None:
         opening = [(journey.track["time_s"][0], hole.heading_deg)]
@@ -49,14 +50,16 @@ def unoriented(journey: Journey, why: str) -> Turn:
 
 
 def from_high_side(journey: Journey) -> Turn:
-    lean = journey.lean()
-    known = np.isfinite(lean)
-    if not known.any():
+    """Through a stretch with no high side to feel, such as a vertical start, the nearest one is carried on."""
+    if not np.isfinite(journey.lean).any():
         return unoriented(journey, "no IMU to find the high side")
-    depth_m = journey.visits["depth_m"]
-    offset_deg = np.interp(depth_m, depth_m[known], -np.degrees(np.unwrap(np.angle(lean[known]))))
-    sd_deg = journey.smoothed(journey.track["high_side_sd_deg"], journey.visits)
-    return Turn("high-side", "gravity", offset_deg, sd_deg)
+    firm = np.abs(journey.lean) >= FIRM_LEAN_DEG
+    offset_deg = journey.carried_deg(-np.angle(journey.lean, deg=True), firm)
+    if np.isnan(offset_deg).any():
+        return unoriented(journey, "the IMU finds no high side in part of the run")
+    depth_m, sd_deg = journey.visits["depth_m"], journey.smoothed(journey.track["high_side_sd_deg"], journey.visits)
+    sd_deg = np.interp(depth_m, depth_m[firm], sd_deg[firm])
+    return Turn("high-side", "gravity", np.unwrap(offset_deg, period=360), sd_deg)
 
 
 def from_bearings(hole: Hole, journey: Journey, sighted: Sequence[Sighting], *, upward: bool) -> Turn:
@@ -65,19 +68,19 @@ def from_bearings(hole: Hole, journey: Journey, sighted: Sequence[Sighting], *, 
     visits = journey.visits
     time_s = np.array([sighting.time_s for sighting in sighted])
     # Looking up a hole, clockwise runs against the compass.
-    angle_deg = np.array([sighting.bearing_deg for sighting in sighted]) * (-1 if upward else 1)
+    sense = -1 if upward else 1
+    angle_deg = sense * np.array([sighting.bearing_deg for sighting in sighted])
     tie_deg = angle_deg - journey.at(time_s, "roll_deg")
     tie_variance = journey.at(time_s, "roll_sd_deg") ** 2
     offset_deg, variance = np.zeros((2, len(visits)))
     misclosure_deg = None
-    visit_legs = journey.leg(visits["time_s"])
-    for leg in np.unique(visit_legs):
-        here, ties = visit_legs == leg, np.flatnonzero(journey.leg(time_s) == leg)
+    for leg in np.unique(journey.visit_legs):
+        here, ties = journey.visit_legs == leg, np.flatnonzero(journey.leg(time_s) == leg)
         if not len(ties):
             return unoriented(journey, "the roll was lost in a gap, and no bearing ties it again")
         unwrapped_deg = np.unwrap(tie_deg[ties], period=360)
         if len(ties) > 1:
-            misclosure_deg = float(unwrapped_deg[0] - unwrapped_deg[-1])
+            misclosure_deg = sense * float(unwrapped_deg[0] - unwrapped_deg[-1])
         used = len(ties) if hole.correct_misclosures else 1
         offset_deg[here] = np.interp(visits["time_s"][here], time_s[ties[:used]], unwrapped_deg[:used])
         drift_variance = np.abs(visits["roll_sd_deg"][here, None] ** 2 - tie_variance[ties[:used]])

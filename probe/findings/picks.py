@@ -11,6 +11,7 @@ from pipeline.cracks.sets import terzaghi_weight
 from pipeline.records import Array, AxialPair, Crack, Plane
 from probe.findings.course import IMU_ACCURACY_DEG, is_inclined
 from probe.findings.georeference import Georeference
+from probe.findings.journey import from_vertical_deg
 from probe.findings.review import Reviewed
 
 NATURAL_BREAKS = ("fracture", "open", "partly-open", "filled", "broken-zone")
@@ -92,9 +93,9 @@ def plane_pick(number: int, review: Reviewed[Plane], where: Georeference, diamet
         float(where.from_high_side_deg(depth_m, deepest_deg)),
     )
     true = orientation.to_true(apparent, inclination_deg, azimuth_deg if where.oriented else math.nan)
+    unplaced_lean_deg = 0.0
     if where.reference == "unoriented":
-        # With the wall's turn unknown, only a vertical hole's apparent dip is the true one.
-        true = Orientation(math.nan if is_inclined(inclination_deg) else apparent.dip_deg, math.nan)
+        true, unplaced_lean_deg = _without_north(plane, apparent.dip_deg, where, inclination_deg)
     alpha_sd_deg = orientation.apparent_dip_sd_deg(plane, diameter_mm)
     deepest_sd_deg = math.hypot(plane.deepest_sd_deg, np.nan_to_num(where.angle_sd_deg(depth_m)))
     azimuth_sd_deg = where.bearing_sd_deg if where.reference == "high-side" else 0.0
@@ -117,20 +118,31 @@ def plane_pick(number: int, review: Reviewed[Plane], where: Georeference, diamet
         dip_deg=true.dip_deg,
         dip_direction_deg=true.direction_deg,
         alpha_deg=alpha_deg,
-        beta_deg=orientation.beta_deg(deepest_deg) if has_bottom_line else math.nan,
+        beta_deg=orientation.beta_deg(apparent.direction_deg) if has_bottom_line else math.nan,
         aperture_mm=plane.aperture_mm,
         coverage=plane.coverage,
         weight=terzaghi_weight(alpha_deg),
         depth_sd_mm=plane.depth_sd_mm,
         alpha_sd_deg=alpha_sd_deg,
         beta_sd_deg=deepest_sd_deg if has_bottom_line else math.nan,
-        dip_sd_deg=math.nan if math.isnan(true.dip_deg) else dip_sd_deg,
+        dip_sd_deg=math.nan if math.isnan(true.dip_deg) else math.hypot(dip_sd_deg, unplaced_lean_deg),
         dip_direction_sd_deg=math.nan if math.isnan(true.direction_deg) else direction_sd_deg,
         aperture_sd_mm=plane.aperture_sd_mm,
         east_m=east_m,
         north_m=north_m,
         elevation_m=elevation_m,
     )
+
+
+def _without_north(
+    plane: Plane, apparent_dip_deg: float, where: Georeference, inclination_deg: float
+) -> tuple[Orientation, float]:
+    """The dip, which needs only gravity, and the lean of the hole that could not be taken out of it."""
+    lean_deg, high_side_deg = float(from_vertical_deg(inclination_deg)), where.felt_high_side_deg(plane.depth_m)
+    if lean_deg >= IMU_ACCURACY_DEG and not math.isnan(high_side_deg):
+        apparent = Orientation(apparent_dip_deg, plane.deepest_deg - high_side_deg)
+        return orientation.to_true(apparent, inclination_deg, math.nan), 0.0
+    return Orientation(math.nan if is_inclined(inclination_deg) else apparent_dip_deg, math.nan), lean_deg
 
 
 def _turned(arc_deg: tuple[float, float], offset_deg: float) -> tuple[float, float]:

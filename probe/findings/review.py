@@ -5,7 +5,7 @@ import math
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ Status = Literal["unreviewed", "accepted", "rejected"]
 SAME_WITHIN_MM = 5.0
 SEARCH_M = 0.25
 COMPARED_POINTS = 200
+ON_TRACE_MM, MIN_SHARE_ON_TRACE = 3.0, 0.8
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,36 @@ def reviewed_planes(planes: Sequence[Plane], reviews: Sequence[Review]) -> list[
 def reviewed_cracks(cracks: Sequence[Crack], reviews: Sequence[Review], diameter_mm: float) -> list[Reviewed[Crack]]:
     own = [review for review in reviews if isinstance(review.detected, Crack)]
     return _lay_over(cracks, own, _crack_place, lambda a, b: _crack_distance_mm(a, b, diameter_mm / 2))
+
+
+def with_their_planes(
+    cracks: Sequence[Reviewed[Crack]], planes: Sequence[Reviewed[Plane]], diameter_mm: float
+) -> list[Reviewed[Crack]]:
+    """An unreviewed crack that only traces a plane is rejected with it, and takes its kind."""
+    if all(plane.status == "unreviewed" for plane in planes):
+        return list(cracks)
+    depths_m = [plane.shape.depth_m for plane in planes]
+    reach_m = (max(plane.shape.amplitude_mm for plane in planes) + ON_TRACE_MM) / 1000
+
+    def settled(crack: Reviewed[Crack]) -> Reviewed[Crack]:
+        points = _spread_points(crack.shape)
+        middle_m = float(np.median(points[:, 0]))
+        nearby = planes[bisect_left(depths_m, middle_m - reach_m) : bisect_right(depths_m, middle_m + reach_m)]
+        traced = [plane for plane in nearby if _traces(points, plane.shape, diameter_mm / 2)]
+        # Rejecting one of two picks on a fracture leaves the fracture.
+        kept = [plane for plane in traced if plane.status != "rejected"]
+        if kept:
+            return replace(crack, kind=kept[0].kind)
+        return replace(crack, status="rejected") if traced else crack
+
+    return [settled(crack) if crack.status == "unreviewed" else crack for crack in cracks]
+
+
+def _traces(points: Array, plane: Plane, radius_mm: float) -> bool:
+    phase = np.radians(points[:, 1] - plane.deepest_deg)
+    along_mm = (points[:, 0] - plane.depth_m) * 1000 - plane.amplitude_mm * np.cos(phase)
+    across_mm = np.abs(along_mm) / np.hypot(1, plane.amplitude_mm / radius_mm * np.sin(phase))
+    return bool(np.mean(across_mm <= ON_TRACE_MM) >= MIN_SHARE_ON_TRACE)
 
 
 def _lay_over(
@@ -102,11 +133,15 @@ def _plane_distance_mm(first: Plane, second: Plane) -> float:
 
 def _crack_distance_mm(first: Crack, second: Crack, radius_mm: float) -> float:
     """How far most of each crack lies from the other."""
-    one, other = _spread_points(first), _spread_points(second)
+    return max(_median_distance_mm(first, second, radius_mm), _median_distance_mm(second, first, radius_mm))
+
+
+def _median_distance_mm(crack: Crack, target: Crack, radius_mm: float) -> float:
+    """Only one of the two is thinned: on a long crack, two thinned sets of points would miss each other."""
+    one, other = _spread_points(crack), np.concatenate(target.branches)
     along_mm = (one[:, None, 0] - other[None, :, 0]) * 1000
     around_mm = np.radians((one[:, None, 1] - other[None, :, 1] + 180) % 360 - 180) * radius_mm
-    apart_mm = np.hypot(along_mm, around_mm)
-    return float(max(np.median(apart_mm.min(axis=0)), np.median(apart_mm.min(axis=1))))
+    return float(np.median(np.hypot(along_mm, around_mm).min(axis=1)))
 
 
 def _spread_points(crack: Crack) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.records import Array
 from probe.export.columns import stations_m
-from probe.export.conventions import WALL_EDGES, fixed
+from probe.export.conventions import fixed, wall_edges
 from probe.export.report import figure as look
 from probe.export.report.figure import DOT_MM, Figure, Style, decimals_of, multiples, round_up
 from probe.export.solids import disc_rim_m, plane_colour
@@ -111,7 +111,7 @@ def core_view(findings: Findings) -> Figure:
     level = wall.level_for(1000 * DOT_MM / mm_per_m)
     rows = wall.rows(top_m, top_m + length_m, level)
     image = wall.image(rows.start, max(len(rows), 1), level)
-    edges = WALL_EDGES[findings.georeference.reference]
+    edges = wall_edges(findings)
     for x, quarter in ((3.5, 2), (CORE_MM - 3.5 - CORE_DIAMETER_MM, 0)):
         picture = _rolled(image, 90 * quarter, length_m * mm_per_m)
         height_mm = len(picture) * DOT_MM

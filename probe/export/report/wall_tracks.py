@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from pipeline.records import Array
-from probe.export.conventions import WALL_EDGES
+from probe.export.conventions import wall_edges
 from probe.export.lengths import span_m
 from probe.export.marking import around_seam
 from probe.export.report.figure import DOT_MM, PAPER, Figure, Style
@@ -29,7 +29,7 @@ SHORT_EDGES = {"High": "Hi", "Right": "R", "Low": "Lo", "Left": "L"}
 def wall_tracks(findings: Findings, width_mm: float, *, plain: bool, picked: bool) -> list[Track]:
     """Beside a plain wall, the picked one is paler, so that its lines stand out."""
     reference = findings.georeference.reference
-    edges = WALL_EDGES[reference]
+    edges = wall_edges(findings)
     if width_mm < WORDS_FIT_MM:
         edges = tuple(SHORT_EDGES.get(edge, edge.rstrip("°")) for edge in edges)
     unit = {"north": f"from {findings.georeference.north} north", "high-side": "from the high side"}.get(

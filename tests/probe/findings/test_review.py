@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from probe.errors import InputError
@@ -72,3 +75,29 @@ def test_undo_takes_back_one_decision_at_a_time(run):
 def test_a_pick_that_is_gone_is_refused(run):
     with pytest.raises(InputError, match="no longer there"):
         review_pick(Findings(run), "plane-00000000")
+
+
+def along(shape):
+    angle_deg = np.linspace(0, 360, 100)
+    depth_m = shape.depth_m + shape.amplitude_mm / 1000 * np.cos(np.radians(angle_deg - shape.deepest_deg))
+    return replace(crack(0, 0.3, 0), branches=[np.column_stack([depth_m, angle_deg])])
+
+
+def test_a_crack_goes_with_the_plane_that_it_traces(run):
+    planes = [plane(0.3), plane(0.5), plane(0.7), plane(0.701)]
+    reprocess(run, [*planes, *map(along, planes[:3]), crack(0.27, 0.35, 10)])
+    review_pick(Findings(run), key(run, 0), "rejected")
+    review_pick(Findings(run), key(run, 1), kind="vein")
+    review_pick(Findings(run), key(run, 2), "rejected")  # one of two picks on the same fracture
+    left = [(round(pick.top_m, 2), pick.review.kind) for pick in Findings(run).cracks]
+    assert left == [(0.27, "fracture"), (0.46, "vein"), (0.66, "fracture")]
+
+
+def test_a_review_finds_a_very_long_crack_again(run):
+    def long_crack(top_m):
+        return replace(crack(0, 8, 0), branches=[np.linspace((top_m, 0), (top_m + 8, 0), 8000)])
+
+    reprocess(run, [long_crack(0.0)])
+    review_pick(Findings(run), Findings(run).cracks[0].review.key, "rejected")
+    reprocess(run, [long_crack(0.02)])
+    assert not Findings(run).cracks
