@@ -14,13 +14,9 @@ def run(args: argparse.Namespace) -> int:
     for problem in verdict.problems:
         print(f"Damaged: {problem}.")
     if verdict.counts:
-        print(
-            "Holds {frames} frames, {depths} depths, {imu} IMU samples and {events} events.".format(
-                **verdict.counts
-            )
-        )
+        print("Holds {frames} frames, {depths} depths, {imu} IMU samples and {events} events.".format(**verdict.counts))
     if verdict.problems:
-        print("Restore the run from a copy. `probe process` uses what is left.")
+        print("Restore the run from a copy." + (" `probe process` uses what is left." if verdict.counts else ""))
     elif verdict.closed:
         print("The run is whole.")
     else:

@@ -5,6 +5,7 @@ module has `add_arguments(parser)` and `run(args) -> int`.
 """
 
 import argparse
+import errno
 import importlib
 import os
 import sys
@@ -20,6 +21,7 @@ COMMANDS = {
     "log": "drive the lift, record and process",
     "serve": "run the field service and its page",
     "view": "open a finished run in the page",
+    "card": "write the printable card that signs a tablet in",
     "stop": "stop the lift and latch the stop",
     "reset": "clear a latched stop",
     "doctor": "check every device, without moving anything",
@@ -39,6 +41,11 @@ COMMANDS = {
 MODULE_NAMES = {"import": "importing"}
 BAD_INPUT = (InputError, UnusableInputError, PortMissingError)
 USER_ERRORS = (*BAD_INPUT, ProbeError, DeviceError, OSError)
+REMEDIES = {
+    errno.ENOSPC: "Make room on the disk, or use another.",
+    errno.EACCES: "Check the permissions, or work on a copy.",
+    errno.EROFS: "Work on a disk that can be written.",
+}
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -57,6 +64,13 @@ def exit_status(error: Exception) -> int:
     return 2 if isinstance(error, BAD_INPUT) else 1
 
 
+def in_words(error: Exception) -> str:
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror}. {REMEDIES.get(error.errno or 0, '')}".rstrip()
+
+
 def fail(message: object, status: int) -> int:
     print(f"probe: {message}", file=sys.stderr)
     return status
@@ -71,6 +85,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = parse(sys.argv[1:] if argv is None else argv)
         return int(args.command_main(args))
     except USER_ERRORS as error:
-        return fail(error, exit_status(error))
+        return fail(in_words(error), exit_status(error))
     except KeyboardInterrupt:
         return fail("interrupted", 1)

@@ -1,5 +1,6 @@
 """`probe.toml`: a job, and the rig that logs it."""
 
+import os
 from pathlib import Path
 
 from pydantic import model_validator
@@ -46,6 +47,7 @@ def load_config(path: Path) -> Config:
     values = read_toml(path).unwrap()
     for table, key in FILE_SETTINGS:
         section = values.get(table)
-        if isinstance(section, dict) and isinstance(section.get(key), str):
-            section[key] = str(path.absolute().parent / Path(section[key]).expanduser())
+        if isinstance(section, dict) and isinstance(section.get(key), str) and section[key]:
+            # Unlike Path's, this expanduser leaves a name such as ~survey.csv alone.
+            section[key] = str(path.absolute().parent / os.path.expanduser(section[key]))  # noqa: PTH111
     return validate(Config, values, path)

@@ -8,12 +8,14 @@ from models.runner import MODELS
 from pipeline.cracks.classifier import Classifier
 from pipeline.records import TrackPoint, WallStrip
 from pipeline.wall.preview import ProvisionalStrip
+from probe.errors import InputError
 from probe.processing.fractures import find_fractures
 from probe.processing.patches import PatchStage
 from probe.processing.wall import WallBuilder
 from probe.store.files import sha256
 from probe.store.results_writer import ResultsWriter, writing_results
 from probe.store.run import Run
+from probe.store.sources import sources_note
 
 Progress = Callable[[float], None]
 WALL_SHARE = 0.9  # of the work, for the progress bar
@@ -26,7 +28,7 @@ def process(run: Run, *, follow: bool = False, progress: Progress = lambda _: No
     own_model = run.job.processing.classifier
     classifier_path = run.attachment(own_model) if own_model else None
     classifier = Classifier(classifier_path)
-    builder = WallBuilder(run, follow)
+    builder, sources = WallBuilder(run, follow), sources_note(run)
     with writing_results(run, builder.grid, live=follow) as writer:
         writer.add_notes({"software": version("borehole-probe"), "models": _model_ids(classifier_path)})
         patches = PatchStage(writer, classifier)
@@ -43,6 +45,9 @@ def process(run: Run, *, follow: bool = False, progress: Progress = lambda _: No
                 track = []
                 progress(WALL_SHARE * builder.progress)
         _report(writer, builder, track)
+        if not follow and not writer.results.rows:  # what an earlier pass made may be all that is left
+            raise InputError(f"{run.path} has no readable frames, so there is nothing to process. Run `probe check`.")
+        writer.add_notes(sources_note(run) if follow else sources)
         patches.finish()
         cracks, planes, pairs = find_fractures(writer.results)
         writer.add_picks([*cracks, *planes, *pairs])

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from pipeline.records import Array
+from probe.errors import ProbeError
 from probe.store import database
+from probe.store.files import LOCK_FILE, is_locked
 from probe.store.run import Run
 
 INDEX_FILE = "index.sqlite"
 MANIFEST_FILE = "manifest.json"
-LOCK_FILE = "writer.lock"
 TABLES = ("frames", "depths", "imu", "events")
 PAGE_ROWS = 2000
 SCHEMA = """
@@ -65,13 +65,7 @@ class Capture:
     @property
     def growing(self) -> bool:
         """Whether a living writer holds the capture. Ask before reading, so as to miss no last rows."""
-        if self.closed:
-            return False
-        try:
-            with FileLock(self.folder / LOCK_FILE, blocking=False):
-                return False
-        except Timeout:
-            return True
+        return not self.closed and is_locked(self.folder / LOCK_FILE)
 
     @property
     def video(self) -> Path | None:
@@ -112,7 +106,10 @@ class Capture:
 
     def events(self, *kinds: str) -> list[Event]:
         rows = self._page("* FROM events", 0, -1)
-        events = (Event(time_s, kind, depth_m, json.loads(data)) for time_s, kind, depth_m, data in rows)
+        try:
+            events = [Event(time_s, kind, depth_m, json.loads(data)) for time_s, kind, depth_m, data in rows]
+        except (ValueError, TypeError) as error:
+            raise ProbeError(f"the events in {self.folder} are damaged. Restore the run from a copy.") from error
         return [event for event in events if not kinds or event.kind in kinds]
 
     def counts(self) -> dict[str, int]:

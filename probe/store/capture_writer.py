@@ -17,7 +17,6 @@ from probe.errors import InputError
 from probe.store import database
 from probe.store.capture import (
     INDEX_FILE,
-    LOCK_FILE,
     MANIFEST_FILE,
     SCHEMA,
     TABLES,
@@ -25,11 +24,10 @@ from probe.store.capture import (
     Event,
     segment_name,
 )
-from probe.store.files import replacing, sha256, sync, write_text
+from probe.store.files import LOCK_FILE, LOCK_WAIT_S, replacing, sha256, sync, write_text
 from probe.store.run import Run
 
 SEGMENT_BYTES = 1_000_000_000  # FAT32 stops at 4 GB
-LOCK_WAIT_S = 1  # readers take the lock for an instant, to see whether we are alive
 
 
 class Segment:

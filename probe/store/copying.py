@@ -10,7 +10,7 @@ from probe.errors import InputError, ProbeError
 from probe.store import database
 from probe.store.capture import Capture
 from probe.store.check import check
-from probe.store.files import sha256, sync
+from probe.store.files import LOCK_FILE, is_locked, sha256, sync
 from probe.store.run import Run, require_unused
 
 SIDE_FILES = (".lock", "-wal", "-shm")
@@ -21,6 +21,8 @@ def copy_run(run: Run, destination: Path) -> None:
     require_unused(destination)
     if Capture(run).growing:
         raise InputError(f"{run.path.name} is still being recorded. Close the run, then copy it.")
+    if is_locked(run.results_dir / LOCK_FILE):
+        raise InputError(f"{run.path.name} is still being processed. Wait for that to finish, then copy it.")
     files = [path for path in sorted(run.path.rglob("*")) if path.is_file() and not path.name.endswith(SIDE_FILES)]
     needed, free = sum(path.stat().st_size for path in files), shutil.disk_usage(destination.parent).free
     if needed > free:
@@ -41,8 +43,7 @@ def copy_run(run: Run, destination: Path) -> None:
 
 def _copy_file(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    wal = source.with_name(f"{source.name}-wal")
-    if wal.exists() and wal.stat().st_size:  # the file alone would lack committed rows
+    if database.has_wal(source):
         with database.reading(source, sealed=False) as live, closing(sqlite3.connect(target)) as copy:
             live.backup(copy)
         sync(target)

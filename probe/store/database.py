@@ -1,14 +1,16 @@
 """SQLite as the store uses it: one writer in WAL mode, and readers that never stay connected."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from probe.errors import ProbeError
+from probe.errors import InputError, ProbeError
 
 BUSY_TIMEOUT_S = 30
+CHECK_THE_RUN = "Run `probe check` on the run."
 
 
 def open_for_writing(path: Path, schema: str, *, durable: bool) -> sqlite3.Connection:
@@ -27,15 +29,27 @@ def seal(connection: sqlite3.Connection) -> None:
             raise ProbeError("another program is holding the run's database open. Close it and try again.")
 
 
+def has_wal(path: Path) -> bool:
+    """Whether the file alone may lack committed rows."""
+    try:
+        return path.with_name(f"{path.name}-wal").stat().st_size > 0
+    except FileNotFoundError:
+        return False
+
+
 @contextmanager
-def reading(path: Path, *, sealed: bool) -> Iterator[sqlite3.Connection]:
-    """A sealed database is read without locks, so it opens on read-only media."""
+def reading(path: Path, *, sealed: bool, remedy: str = CHECK_THE_RUN) -> Iterator[sqlite3.Connection]:
+    """A sealed database is read without locks, so it opens on read-only media. So does one that left no WAL."""
+    if not sealed and path.exists() and not os.access(path.parent, os.W_OK):
+        sealed = not has_wal(path)
+        if not sealed and not path.with_name(f"{path.name}-shm").exists():
+            raise InputError(f"{path} was not closed, and its folder is read-only. Copy the run to a writable disk.")
     uri = f"{path.absolute().as_uri()}?{'immutable=1' if sealed else 'mode=ro'}"
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_TIMEOUT_S)) as connection:
             yield connection
     except sqlite3.DatabaseError as error:
-        raise ProbeError(f"cannot read {path}: {error}. Run `probe check` on the run.") from error
+        raise ProbeError(f"cannot read {path}: {error}. {remedy}") from error
 
 
 def query(path: Path, sql: str, parameters: Sequence[object] = (), *, sealed: bool) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from filelock import FileLock
 
@@ -63,6 +63,8 @@ def _write(run: Run, reviews: list[Review]) -> None:
 
 def _review(record: dict[str, Any]) -> Review:
     detected, drawn = record["detected"], record["drawn"]
+    if not (detected or drawn) or record["kind"] not in get_args(Kind):
+        raise ValueError("a review needs a shape and a known kind")
     if detected:
         detected = crack_from_json(detected) if "branches" in detected else plane_from_json(detected)
     return replace(Review(**record), detected=detected, drawn=drawn and plane_from_json(drawn))

@@ -1,8 +1,10 @@
 """Read a run's results, finished or still growing. Everything is at raw depth and raw angle."""
 
 import json
+import sqlite3
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
@@ -38,6 +40,8 @@ TRACK_DTYPE = np.dtype([(field.name, float) for field in fields(TrackPoint)])
 PATCH_DTYPE = np.dtype([("row", int), ("col", int), ("probability", float), ("role", "U12")])
 CACHED_STRIPS = 4
 MIN_SEEN_SHARE = 0.5  # of a patch, or of the way round the hole, for it to count as seen
+REBUILD = "Rebuild the results with `probe process`."
+DAMAGED = f"the stored wall is damaged. {REBUILD}"
 SCHEMA = f"""
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE strips (number INTEGER PRIMARY KEY, seen_cells BLOB, tiny BLOB, small BLOB, seen BLOB);
@@ -56,10 +60,15 @@ def has_results(run: Run) -> bool:
     return (run.results_dir / CURRENT_FILE).exists()
 
 
+def current_name(run: Run) -> str:
+    """Of the folder in use."""
+    return Path((run.results_dir / CURRENT_FILE).read_text("ascii", errors="replace").strip("\0\r\n ")).name
+
+
 def _decode(data: bytes, flags: int) -> Array:
     image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if data else None
     if image is None:
-        raise ProbeError("the stored wall is damaged. Rebuild it with `probe process`.")
+        raise ProbeError(DAMAGED)
     return image
 
 
@@ -76,7 +85,10 @@ class Results:
     def open(cls, run: Run) -> "Results":
         if not has_results(run):
             raise InputError(f"{run.path} has no results yet. Make them with `probe process {run.path}`.")
-        return cls(run.results_dir / Path((run.results_dir / CURRENT_FILE).read_text("ascii")).name)
+        folder = run.results_dir / current_name(run)
+        if not (folder / DATABASE_FILE).is_file():
+            raise ProbeError(f"the results of {run.path} are missing. {REBUILD}")
+        return cls(folder)
 
     @property
     def finished(self) -> bool:
@@ -150,7 +162,7 @@ class Results:
 
     def track(self) -> Array:
         """TrackPoints in time order, as a structured array."""
-        with database.reading(self.folder / DATABASE_FILE, sealed=self.finished) as connection:
+        with self._reading() as connection:
             return np.fromiter(connection.execute("SELECT * FROM track ORDER BY time_s"), TRACK_DTYPE)
 
     def cracks(self) -> list[Crack]:
@@ -192,7 +204,10 @@ class Results:
         stacked = np.zeros((rows, width, *channels), np.uint8)
         span = first_row // strip_rows, (first_row + rows - 1) // strip_rows
         for number, stored in self._query(f"SELECT number, {column} FROM {table} WHERE number BETWEEN ? AND ?", *span):
-            strip = unpack(number, stored)
+            try:
+                strip = unpack(number, stored)
+            except (zlib.error, ValueError, FileNotFoundError) as error:
+                raise ProbeError(DAMAGED) from error
             if strip.shape[:2] != (strip_rows, width):
                 strip = cv2.resize(strip, (width, strip_rows), interpolation=cv2.INTER_AREA)
             _paste(stacked, strip, number * strip_rows - first_row)
@@ -207,7 +222,11 @@ class Results:
         return cells.reshape(-1, cells.shape[2])
 
     def _query(self, sql: str, *parameters: object) -> list[Any]:
-        return database.query(self.folder / DATABASE_FILE, sql, parameters, sealed=self.finished)
+        with self._reading() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database.reading(self.folder / DATABASE_FILE, sealed=self.finished, remedy=REBUILD)
 
 
 def block_max(image: Array, block: int) -> Array:

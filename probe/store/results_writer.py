@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -24,7 +25,7 @@ from pipeline.records import (
 )
 from probe.errors import InputError, ProbeError
 from probe.store import database
-from probe.store.files import sync, write_text
+from probe.store.files import LOCK_FILE, LOCK_WAIT_S, sync, write_text
 from probe.store.picks import to_json
 from probe.store.results import (
     CURRENT_FILE,
@@ -35,6 +36,7 @@ from probe.store.results import (
     TINY_LEVEL,
     Results,
     block_max,
+    current_name,
     has_results,
     strip_path,
 )
@@ -43,7 +45,8 @@ from probe.store.run import Run
 JPEG_QUALITY = 88
 # Sixteen steps of probability, with the classifier's faint noise dropped, compress many times better.
 MASK_STEPS = np.where(np.arange(256) < 32, 0, np.arange(256) // 16 * 17).astype(np.uint8)
-LOCK_WAIT_S = 1
+FOLDER_BYTES = 4
+FOLDER_PATTERN = "[0-9a-f]" * 2 * FOLDER_BYTES  # any other folder in `results` is somebody's own
 
 
 @contextmanager
@@ -51,7 +54,7 @@ def writing_results(run: Run, grid: WallGrid, *, live: bool) -> Iterator["Result
     """Earlier results stay until the block succeeds. Live ones, and a run's first, show as they grow."""
     run.results_dir.mkdir(exist_ok=True)
     try:
-        held = FileLock(run.results_dir / "writer.lock", timeout=LOCK_WAIT_S).acquire()
+        held = FileLock(run.results_dir / LOCK_FILE, timeout=LOCK_WAIT_S).acquire()
     except Timeout as error:
         raise InputError(f"{run.path} is already being processed. Wait for that to finish.") from error
     with held:
@@ -61,13 +64,15 @@ def writing_results(run: Run, grid: WallGrid, *, live: bool) -> Iterator["Result
                     writer.publish()
                 yield writer
                 writer.finish()
+        except sqlite3.OperationalError as error:
+            raise ProbeError(f"cannot write in {run.results_dir}: {error}. Check the disk's free space.") from error
         finally:
             _remove_superseded(run)
 
 
 def _remove_superseded(run: Run) -> None:
-    current = (run.results_dir / CURRENT_FILE).read_text("ascii") if has_results(run) else None
-    for path in run.results_dir.iterdir():
+    current = current_name(run) if has_results(run) else None
+    for path in run.results_dir.glob(FOLDER_PATTERN):
         if path.is_dir() and path.name != current:
             shutil.rmtree(path, ignore_errors=True)
 
@@ -92,7 +97,7 @@ def _packed(values: Array) -> bytes:
 
 class ResultsWriter:
     def __init__(self, run: Run, grid: WallGrid) -> None:
-        self._folder = run.results_dir / secrets.token_hex(4)
+        self._folder = run.results_dir / secrets.token_hex(FOLDER_BYTES)
         strip_path(self._folder, 0).parent.mkdir(parents=True)
         self._database = database.open_for_writing(self._folder / DATABASE_FILE, SCHEMA, durable=False)
         self.add_notes({"grid": grid})

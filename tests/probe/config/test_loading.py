@@ -42,6 +42,12 @@ def test_a_cameras_address_stays_out_of_the_run(tmp_path):
     assert "hunter2" not in load_config(tmp_path / "probe.toml").job.model_dump_json()
 
 
+def test_a_file_name_may_be_blank_or_start_with_a_tilde(tmp_path):
+    (tmp_path / "probe.toml").write_text(HOLE + "survey = '~stations.csv'\n[processing]\nclassifier = ''")
+    config = load_config(tmp_path / "probe.toml")
+    assert (config.hole.survey, config.processing.classifier) == (str(tmp_path / "~stations.csv"), "")
+
+
 def test_a_choice_may_be_typed_in_any_case(tmp_path):
     (tmp_path / "probe.toml").write_text(HOLE + "north = 'True'\n[camera]\nmodel = 'FISHEYE '")
     config = load_config(tmp_path / "probe.toml")

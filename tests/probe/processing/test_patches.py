@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from pipeline.cracks.classifier import Classifier
+from pipeline.records import STRIP_ROWS, WallStrip
+from probe.config.job import Hole, Job
+from probe.processing.patches import PatchStage
+from probe.sim.hole import random_hole
+from probe.sim.wall import paint_rows
+from probe.store.results import Results
+from probe.store.results_writer import writing_results
+from probe.store.run import Run
+
+HOLE = random_hole(2, 0.03, 0.58, planes_per_m=10, cracks_per_m=0, diameter_mm=46, pitch_mm=0.2)
+DOWN = [0, 1, 2, 3, 4, 5]
+
+
+@pytest.fixture(scope="module")
+def strips():
+    images = [paint_rows(HOLE, index * STRIP_ROWS, STRIP_ROWS)[0] for index in DOWN]
+    return [WallStrip(index, image, np.ones(image.shape[:2], bool)) for index, image in enumerate(images)]
+
+
+def cracked_cells(path, strips):
+    run = Run.create(path, Job(hole=Hole(diameter_mm=HOLE.diameter_mm)))
+    with writing_results(run, HOLE.grid, live=False) as writer:
+        stage = PatchStage(writer, Classifier())
+        for strip in strips:
+            writer.add_strip(strip)
+            stage.add(strip)
+        stage.finish()
+    results = Results.open(run)
+    assert np.isfinite(results.cell_probability(results.rows)).all()
+    cells = results.patches()[["row", "col"]].tolist()
+    assert len(cells) == len(set(cells))
+    return set(cells)
+
+
+@pytest.fixture(scope="module")
+def going_down(strips, tmp_path_factory):
+    cells = cracked_cells(tmp_path_factory.mktemp("down"), strips)
+    assert len(cells) > 50
+    return cells
+
+
+@pytest.mark.parametrize("order", [DOWN[::-1], [3, 0, 5, 1, 4, 2], [0, 1, 2, 3, 2, 1, 4, 5]], ids=str)
+def test_the_order_of_the_strips_does_not_matter(strips, going_down, tmp_path, order):
+    cells = cracked_cells(tmp_path, [strips[index] for index in order])
+    # A strip that has left memory is read back from its JPEG, which can tip a borderline patch.
+    assert len(cells ^ going_down) <= 0.03 * len(going_down)
+
+
+def test_a_strip_that_comes_again_replaces_the_first(strips, going_down, tmp_path):
+    muddy = WallStrip(2, np.zeros_like(strips[2].image), ~strips[2].seen)
+    cells = cracked_cells(tmp_path, [*strips[:2], muddy, *strips[3:], strips[2]])
+    assert len(cells ^ going_down) <= 0.03 * len(going_down)
