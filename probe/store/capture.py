@@ -12,7 +12,7 @@ import numpy as np
 from pipeline.records import Array
 from probe.errors import ProbeError
 from probe.store import database
-from probe.store.files import LOCK_FILE, is_locked
+from probe.store.locks import LOCK_FILE, is_locked
 from probe.store.run import Run
 
 INDEX_FILE = "index.sqlite"

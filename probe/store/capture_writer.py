@@ -24,7 +24,8 @@ from probe.store.capture import (
     Event,
     segment_name,
 )
-from probe.store.files import LOCK_FILE, LOCK_WAIT_S, replacing, sha256, sync, write_text
+from probe.store.files import replacing, sha256, sync, write_text
+from probe.store.locks import LOCK_FILE, LOCK_WAIT_S
 from probe.store.run import Run
 
 SEGMENT_BYTES = 1_000_000_000  # FAT32 stops at 4 GB

@@ -10,7 +10,8 @@ from probe.errors import InputError, ProbeError
 from probe.store import database
 from probe.store.capture import Capture
 from probe.store.check import check
-from probe.store.files import LOCK_FILE, is_locked, sha256, sync
+from probe.store.files import sha256, sync
+from probe.store.locks import LOCK_FILE, is_locked
 from probe.store.run import Run, require_unused
 
 SIDE_FILES = (".lock", "-wal", "-shm")

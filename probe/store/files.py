@@ -1,4 +1,7 @@
-"""Write files so that a power cut leaves the old one or the new one, never a part."""
+"""Write files so that a power cut leaves the old one or the new one, never a part.
+
+Standard library only: `probe stop` and the installer import this.
+"""
 
 import hashlib
 import os
@@ -7,22 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 CHUNK_BYTES = 1 << 20
-LOCK_FILE = "writer.lock"
-LOCK_WAIT_S = 1  # readers take the lock for an instant, to see whether the writer is alive
-
-
-def is_locked(lock: Path) -> bool:
-    """Whether a living process holds it. One that cannot be taken, as on read-only media, counts as free."""
-    if not lock.parent.is_dir():
-        return False
-    try:
-        with FileLock(lock, blocking=False):
-            return False
-    except OSError as error:
-        return isinstance(error, Timeout)
 
 
 def sync(path: Path) -> None:

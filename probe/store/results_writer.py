@@ -25,7 +25,8 @@ from pipeline.records import (
 )
 from probe.errors import InputError, ProbeError
 from probe.store import database
-from probe.store.files import LOCK_FILE, LOCK_WAIT_S, sync, write_text
+from probe.store.files import sync, write_text
+from probe.store.locks import LOCK_FILE, LOCK_WAIT_S
 from probe.store.picks import to_json
 from probe.store.results import (
     CURRENT_FILE,
