@@ -92,11 +92,13 @@ class Findings:
 
     @cached_property
     def casing_m(self) -> float | None:
-        return self._marked("casing") if self.hole.casing_m is None else self.hole.casing_m
+        return next(reversed(self._marked("casing")), None) if self.hole.casing_m is None else self.hole.casing_m
 
     @cached_property
     def water_level_m(self) -> float | None:
-        return self._marked("water") if self.hole.water_level_m is None else self.hole.water_level_m
+        """The first mark, since that is where the wall changed lens."""
+        level_m = self.hole.water_level_m
+        return next(iter(self._marked("water")), None) if level_m is None else level_m
 
     @cached_property
     def rock_top_m(self) -> float:
@@ -194,8 +196,8 @@ class Findings:
         ]
         return [pick.depth_m for pick in self.breaks], self.seen, [pick.weight for pick in self.breaks], crushed
 
-    def _marked(self, kind: str) -> float | None:
-        return next((mark.depth_m for mark in reversed(self.marks) if mark.kind == kind), None)
+    def _marked(self, kind: str) -> list[float]:
+        return [mark.depth_m for mark in self.marks if mark.kind == kind]
 
     def _reported(self, top_m: float, bottom_m: float) -> bool:
         below_casing = self.casing_m is None or (top_m + bottom_m) / 2 > self.casing_m
