@@ -1,6 +1,6 @@
 """How quickly the page follows the probe, stops the lift and shows any depth. Needs Chromium.
 
-Name `live`, `stop` or `depth` to run only those.
+These are wall-clock times, so run it on a quiet machine. Name `live`, `stop` or `depth` to run only those.
 """
 
 import os

@@ -7,6 +7,7 @@ import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
 from probe.config.job import MAX_HOLE_M
+from probe.export.conventions import wall_edges
 from probe.findings.wall import OrientedWall
 from probe.store.capture import Capture
 from probe.store.results import MAX_LEVEL, has_results
@@ -42,6 +43,7 @@ def wall(run: NamedRun) -> Response:
             "top_m": top_m,
             "bottom_m": bottom_m,
             "reference": findings.georeference.reference,
+            "quarters": wall_edges(findings),
             "diameter_mm": grid.diameter_mm,
             "mm_per_px": grid.mm_per_px,
             "width_px": grid.width_px,

@@ -79,6 +79,12 @@ def test_the_shape_runs_clockwise_from_north(api):
     assert shape["to_90"][0] == pytest.approx([0.048, 0, 0], abs=1e-9)
 
 
+def test_east_and_west_change_places_in_a_hole_that_goes_up(api):
+    assert api.get(f"{RUN}/wall").json()["quarters"] == list("NESWN")
+    api.patch(f"{RUN}/sheet", json={"inclination_deg": 180})
+    assert api.get(f"{RUN}/wall").json()["quarters"] == list("NWSEN")
+
+
 def test_with_no_north_directions_are_null(api, run):
     api.patch(f"{RUN}/sheet", json={"heading_deg": None})
     assert api.get(f"{RUN}/wall").json()["reference"] == "unoriented"

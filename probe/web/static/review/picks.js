@@ -40,7 +40,7 @@ export function usePicks(name) {
       [planes.value, cracks.value] = [planes.value.map(amended), cracks.value.map(amended)];
     } finally {
       edits += 1;
-      attempt(readPlanes);
+      attempt(() => readPlanes().then(readCracks)); // a crack is rejected with the plane that it traces
     }
   }
 

@@ -5,7 +5,6 @@ const DEPTH_TICK_PX = 45;
 const ANGLE_TICK_PX = 36;
 const ANGLE_STEPS_DEG = [1, 2, 5, 15, 45, 90, 180];
 const EDGE_SLACK = 0.05; // of a step: rounding can put 0° a hair outside a wall that just fits
-const QUARTERS = { north: ["N", "E", "S", "W"], "high-side": ["High", "Right", "Low", "Left"] };
 
 function ticks(from, to, step, label) {
   const found = [];
@@ -23,9 +22,9 @@ export function depthTicks({ top_m, bottom_m, heightPx }) {
   return ticks(top_m, bottom_m, step_m, (depth_m) => fixed(depth_m, decimals));
 }
 
-export function angleTicks({ left_deg, right_deg, widthPx }, reference) {
+export function angleTicks({ left_deg, right_deg, widthPx }, quarters) {
   const least_deg = ((right_deg - left_deg) * ANGLE_TICK_PX) / widthPx;
   const step_deg = ANGLE_STEPS_DEG.find((step) => step >= least_deg) ?? 360;
-  const label = (angle) => (angle < 0 || angle >= 360 ? "" : (QUARTERS[reference]?.[angle / 90] ?? `${angle}°`));
+  const label = (angle) => (angle < 0 || angle >= 360 ? "" : (quarters[angle / 90] ?? `${angle}°`));
   return ticks(left_deg, right_deg, step_deg, label).filter((tick) => tick.label);
 }

@@ -78,7 +78,7 @@ export default {
       return { top: `${((depth_m - top_m) / (bottom_m - top_m)) * 100}%` };
     }
     const depths = computed(() => depthTicks(view.value));
-    const angles = computed(() => angleTicks(view.value, props.wall.reference));
+    const angles = computed(() => angleTicks(view.value, props.wall.quarters));
     return { element, view, depths, angles, place, MARK_NAMES };
   },
   template: `
