@@ -111,8 +111,9 @@ class PoseEstimator:
                 weights[: ROLL + 1] *= _cauchy(link.residuals / link.sd, OUTLIER_SD)[: ROLL + 1]
             normal.add(slice(-2 * STATE_SIZE, None), link.jacobian, link.residuals, weights)
             _add_hint(self._centred, states, normal)
+            first = np.array_equal(states[-1], guess)
             for matches in evidence.matches:
-                self._add_matches(matches, evidence.tracked, states, normal)
+                self._add_matches(matches, evidence.tracked, first, states, normal)
 
         self.window.extend(guess)
         self.window.solve(measure, ROUNDS)
@@ -126,13 +127,15 @@ class PoseEstimator:
     def step(self, earlier: Readings, later: Readings) -> Step:
         return Step(earlier, later, self._radius_mm, self._habits)
 
-    def _add_matches(self, matches: Matches, tracked: bool, states: Array, normal: Normal) -> None:
+    def _add_matches(self, matches: Matches, tracked: bool, first: bool, states: Array, normal: Normal) -> None:
         pair = np.array([len(states) - 1 - matches.back, len(states) - 1])
         residuals, jacobian = misses(matches, states[pair], self._radius_mm)
         miss = np.hypot(*residuals.T)
         # Many matches that agree may lie far from the guess. A few that do are dirt on the window, or chance.
         width = max(OUTLIER_SD, 2 * np.sort(miss)[len(miss) // 2]) if tracked else OUTLIER_SD
-        weights = np.repeat(_cauchy(miss, width) ** 2 * (OUTLIER_SD / width) ** 2, 2)
+        # Misses that are still wide after the first round are noise. Before it, they may be another sensor's fault.
+        doubt = 1 if first else (width / OUTLIER_SD) ** 2
+        weights = np.repeat(_cauchy(miss, width) ** 2 / doubt, 2)
         columns = (pair[:, None] * STATE_SIZE + MEASURED).ravel()
         normal.add(columns, jacobian, residuals.ravel(), weights)
 

@@ -27,6 +27,7 @@ SHARPNESS_EXPONENT = 4
 SURE_RADII, LEAST_SURENESS = 0.01, 0.1  # a frame whose offset is less sure than this counts for less
 SATURATED_GREY = 247
 GLARE_MM = 3.0  # anything bright and narrower is a vein
+MUD_EDGE_CELLS = np.ones((7, 7), np.uint8)
 SPOILT_WEIGHT, SPOILT_FADE_CELLS = 0.02, (9, 9)
 
 
@@ -59,7 +60,9 @@ class Brush:
 
         level = cv2.blur(colour[..., 0], (3, 3))
         spoilt = self._glare(level) | sighting.obscured[self._sectors]
-        spoilt |= fix.near_obscured[self._sectors] & (level < DIM_GREY)
+        if fix.near_obscured.any():  # with its edge, which would otherwise be left as a dark line
+            mud = fix.near_obscured[self._sectors] & (level < DIM_GREY)
+            spoilt |= cv2.dilate(mud.astype(np.uint8), MUD_EDGE_CELLS) > 0
         water_mm = fix.water_mm
         if water_mm is not None and pose.z_mm < water_mm:  # through its surface, the wall is seen out of place
             spoilt |= ahead_mm > water_mm - pose.z_mm

@@ -79,6 +79,7 @@ class Follower:
             self.estimator.take(hint)
         if band := self._unwrap(self.last, self.estimator.state):
             self._landmarks[-1] = Landmarks(band, self.view.hand_held)
+            self.last = replace(self.last, obscured=self.last.obscured | _obscured(band, None, veiled=False))
 
     def follow(self, shot: Shot) -> Sighting:
         guess = self.estimator.predict(shot.readings)

@@ -16,8 +16,8 @@ CELL_PX = 16
 SECTORS = 12
 PYRAMID_LEVELS = 2
 STOPPING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
-LEAST_CONTRAST = 1.0  # in levels of a band's detail
-LARGEST_MISMATCH = 0.62  # of a cell's contrast; between two cells of noise it is about 1
+LEAST_CONTRAST = 0.8  # in levels of a band's detail
+LARGEST_MISMATCH = 0.72  # of a cell's contrast; against plain wall it is 1, and against noise more
 NOISE_IN_GRADIENTS = 0.25  # squared gradient for each squared level of mismatch
 SD_PER_MISMATCH = 0.25
 BEST_SD_PX, ROUGH_LENS_SD_PX, WORST_SD_PX = 0.04, 0.4, 0.6
@@ -54,8 +54,6 @@ class Tracks(NamedTuple):
         moved = np.linalg.norm(self.rays[1] - self.rays[0], axis=1) > STAYED_RAD
         if (~moved).sum() > MOST_DIRT * self.cells:
             return self
-        if moved.sum() < min((~moved).sum(), TRACKED_POINTS):  # the rest are one speck taken for another
-            moved[:] = False
         return Tracks(self.rays[:, moved], self.whitening[moved], self.points[moved], self.pinned[moved], *self[4:])
 
     def matches(self, back: int) -> Matches:
@@ -68,8 +66,7 @@ class Landmarks:
     def __init__(self, band: Band, rough_lens: bool) -> None:
         self.band, self._best_sd_px = band, ROUGH_LENS_SD_PX if rough_lens else BEST_SD_PX
         dx, dy = (cv2.Scharr(band.detail, cv2.CV_32F, *order, scale=1 / 32)[_CELLS] for order in ((1, 0), (0, 1)))
-        detail = band.detail[_CELLS].astype(np.float32) - 128
-        contrast = np.sqrt(np.maximum(_cell_means(detail * detail) - _cell_means(detail) ** 2, 0))
+        contrast = _cell_means(np.abs(band.detail[_CELLS].astype(np.float32) - 128))
         textured, cells = contrast > LEAST_CONTRAST, band.holds(_CENTRES)
         if (cells & textured).sum() > PLENTY:
             cells &= _CHEQUERED

@@ -39,7 +39,7 @@ class Recording:
         imu = read_imu_log(imu_csv) if imu_csv else None
         for log, source in ((depth, depth_csv), (imu, imu_csv)):
             if log:
-                _require_overlap(log, source, video.stated_s, path)
+                _require_overlap(log, source, path, video.stated_s)
         if depth and abs(depth.depth_m).max() > MAX_HOLE_M:
             raise InputError(f"{depth_csv} goes past the limit of {MAX_HOLE_M:g} m. Is it in metres?")
         return cls(job.model_copy(update={"camera": lens}), path, depth, imu)
@@ -104,8 +104,10 @@ def fitted_lens(lens: Lens, width: int, height: int, source: str) -> Lens:
     return lens.model_copy(update={"width": width, "height": height})
 
 
-def _require_overlap(log: DepthLog | ImuLog, source: Path | None, video_s: float, video: Path) -> None:
+def _require_overlap(log: DepthLog | ImuLog, source: Path | None, video: Path, video_s: float) -> None:
     first_s, last_s = log.time_s[[0, -1]]
+    if not video_s and first_s > LEAST_OVERLAP_S:  # a bare stream does not state its length
+        video_s = max(Video(video).times_s())
     if min(last_s, video_s or math.inf) - max(first_s, 0) < min(LEAST_OVERLAP_S, video_s / 2):
         raise InputError(
             f"{source} runs from {first_s:.1f} to {last_s:.1f} s, which does not overlap {video} "

@@ -26,7 +26,7 @@ class Notes:
         self._warnings: list[str] = []
         self._damaged_frames = 0
         self._no_depth = False
-        self._measured = self._gyro = False
+        self._measured = self._gyro = self._saw_wall = False
         self._travel_mm = self._tracked_mm = self._sized_mm = self._scale_sum = 0.0
         self._slip_mm = self._slip_depth_m = 0.0
         self._roll_breaks_s: list[float] = []
@@ -49,6 +49,7 @@ class Notes:
         last, self._last = self._last, fix
         self._measured |= readings.counter_mm is not None
         self._gyro |= readings.turned_rad is not None
+        self._saw_wall |= fix.sighting.look is not None and not fix.sighting.obscured.all()
         if last is None:
             return
         self._follow_roll(fix, last)
@@ -104,6 +105,8 @@ class Notes:
 
     def _doubts(self, notes: Mapping[str, Any]) -> list[str]:
         doubts = []
+        if self._last and not self._saw_wall:
+            doubts.append("No frame shows any wall. Check the camera, its light and its window.")
         if self._damaged_frames:
             doubts.append(f"{self._damaged_frames} damaged frames were left out.")
         if notes["depth"] == "estimated":

@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from probe.config.job import Processing
@@ -56,6 +57,7 @@ def many_seeds(first=FIRST_SEED + 1, count=100):
 
 
 def main(names=()):
+    cv2.setNumThreads(1)
     for name, benchmark in {"long": long_hole, "seeds": many_seeds}.items():
         if not names or name in names:
             benchmark()

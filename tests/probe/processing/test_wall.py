@@ -152,6 +152,7 @@ def test_a_resumed_run_is_tied_by_the_wall_or_says_that_it_is_not(build, blank_m
 def test_a_gyro_that_turns_the_wrong_way_is_reported(build):
     wall = build(small_survey(10, edit_imu=lambda rows: rows * [1, 1, -1, -1, 1, -1, -1]))
     assert "The gyro does not turn as the picture does" in wall.notes["warnings"][0]
+    assert np.abs(wall.roll_errors_deg).max() < 2
 
 
 @pytest.mark.parametrize("by_event", [False, True], ids=["job sheet", "crew's mark"])
@@ -189,7 +190,15 @@ def during(edit):
 def test_what_the_camera_could_not_see_is_marked(build, options):
     wall = build(small_survey(13, **options))
     assert wall.seen(0.145, 0.185) < 0.05
+    if "hole" in options:
+        assert wall.seen(0.11, 0.2) < 0.02  # right up to the mud's edges
     assert wall.seen(TOP_M, 0.09) > 0.99 and wall.seen(0.225, LENGTH_M) > 0.99
+
+
+def test_a_run_with_the_light_off_shows_no_wall_and_says_so(build):
+    wall = build(small_survey(15, Script().rest(0.5).feed(0.05), edit_frame=lambda _, frame: frame // 40))
+    assert not any(strip.seen.any() for strip in wall.strips.values())
+    assert "No frame shows any wall" in wall.notes["warnings"][0]
 
 
 def test_the_light_is_evened_out_but_a_wide_crack_and_the_colour_are_kept(build):
