@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "survey a simulated hole",
     "sim": "run the simulated rig until stopped",
     "log": "drive the lift, record and process",
+    "move": "jog the lift or bring the probe back, with no run",
     "serve": "run the field service and its page",
     "view": "open a finished run in the page",
     "card": "write the printable card that signs a tablet in",

@@ -85,13 +85,13 @@ def _take_over(state_dir: Path, tables: salvage.Tables) -> str:
     if "lift" not in tables:
         return f"{ended}The settings name no lift."
     try:
-        _stop_drive(tables)
+        stop_drive(tables)
     except DeviceError as error:
         raise type(error)(f"{error} {NOT_CONFIRMED}") from error
     return f"{ended}The lift is at rest."
 
 
-def _stop_drive(tables: salvage.Tables) -> None:
+def stop_drive(tables: salvage.Tables) -> None:
     # Imported late: a controller that answers is told sooner without them.
     from drivers.clock import Clock
     from drivers.modbus import Buses, Link

@@ -1,0 +1,1 @@
+"""`make install` and `make uninstall`. These run on the system's own Python, with the standard library alone."""
