@@ -1,10 +1,13 @@
 import argparse
+import sys
 from functools import partial
 from pathlib import Path
 
 from probe.cli.batch import for_each_run, progress_bar
 from probe.findings.summary import summary
 from probe.processing.processor import process
+from probe.store.capture import Capture
+from probe.store.locks import LOCK_FILE, is_locked
 from probe.store.run import Run
 
 
@@ -20,6 +23,8 @@ def process_with_progress(run: Run, *, follow: bool = False, shown: bool = True)
 
 def _process_folder(path: Path, *, follow: bool, shown: bool) -> str:
     opened = Run.open(path)
+    if is_locked(opened.results_dir / LOCK_FILE) and not Capture(opened).growing:
+        print(f"Waiting for the processor that is already at work on {path}.", file=sys.stderr)
     process_with_progress(opened, follow=follow, shown=shown)
     return summary(opened)
 

@@ -25,6 +25,7 @@ from pipeline.records import (
 )
 from probe.errors import InputError, ProbeError
 from probe.store import database
+from probe.store.capture import Capture
 from probe.store.files import sync, write_text
 from probe.store.locks import LOCK_FILE, LOCK_WAIT_S
 from probe.store.picks import to_json
@@ -43,6 +44,7 @@ from probe.store.results import (
 )
 from probe.store.run import Run
 
+FOR_EVER = -1
 JPEG_QUALITY = 88
 # Sixteen steps of probability, with the classifier's faint noise dropped, compress many times better.
 MASK_STEPS = np.where(np.arange(256) < 32, 0, np.arange(256) // 16 * 17).astype(np.uint8)
@@ -54,10 +56,12 @@ FOLDER_PATTERN = "[0-9a-f]" * 2 * FOLDER_BYTES  # any other folder in `results` 
 def writing_results(run: Run, grid: WallGrid, *, live: bool) -> Iterator["ResultsWriter"]:
     """Earlier results stay until the block succeeds. Live ones, and a run's first, show as they grow."""
     run.results_dir.mkdir(exist_ok=True)
+    # Another processor is waited for, unless it is following a recording that could go on for hours.
+    wait_s = LOCK_WAIT_S if not live and Capture(run).growing else FOR_EVER
     try:
-        held = FileLock(run.results_dir / LOCK_FILE, timeout=LOCK_WAIT_S).acquire()
+        held = FileLock(run.results_dir / LOCK_FILE, timeout=wait_s).acquire()
     except Timeout as error:
-        raise InputError(f"{run.path} is already being processed. Wait for that to finish.") from error
+        raise InputError(f"{run.path} is still being recorded and processed. Close the run first.") from error
     with held:
         try:
             with closing(ResultsWriter(run, grid)) as writer:

@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 import pytest
 
+from probe.store import results_writer
 from probe.store.results import MAX_LEVEL, Results
 from probe.store.results_writer import writing_results
 from tests.drawn_run import drawn_run, plane
@@ -34,3 +37,20 @@ def test_a_failed_rebuild_keeps_the_old_results(run):
         raise KeyError
     assert len(Results.open(run).planes()) == 1
     assert sum(path.is_dir() for path in run.results_dir.iterdir()) == 1
+
+
+def test_a_second_processor_waits_for_the_first(run, monkeypatch):
+    monkeypatch.setattr(results_writer, "LOCK_WAIT_S", 0)
+    grid = Results.open(run).grid
+
+    def rebuild():
+        with writing_results(run, grid, live=False) as second:
+            second.add_notes({"by": "second"})
+
+    with ThreadPoolExecutor(1) as pool:
+        with writing_results(run, grid, live=False) as first:
+            waiting = pool.submit(rebuild)
+            assert not wait([waiting], timeout=0.2).done
+            first.add_notes({"by": "first"})
+        waiting.result()
+    assert Results.open(run).notes["by"] == "second"
