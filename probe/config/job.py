@@ -32,9 +32,7 @@ class Intrinsics(Section):
         counts = COEFFICIENT_COUNTS[self.model]
         if len(self.distortion) not in counts:
             allowed = " or ".join(map(str, counts[1:]))
-            raise ValueError(
-                f"distortion has {len(self.distortion)} numbers; a {self.model} lens takes {allowed}"
-            )
+            raise ValueError(f"distortion has {len(self.distortion)} numbers; a {self.model} lens takes {allowed}")
         return self
 
 
@@ -67,9 +65,7 @@ class Hole(Section):
         default=None, ge=0, le=MAX_HOLE_M, description="Depth to water. Overrides the crew's mark."
     )
     stick_up_m: float = Field(default=0, ge=-20, le=20, description="Casing top above the ground.")
-    mark_to_lens_m: float = Field(
-        default=0, ge=-20, le=20, description="From the probe's zero mark to its lens."
-    )
+    mark_to_lens_m: float = Field(default=0, ge=-20, le=20, description="From the probe's zero mark to its lens.")
     inclination_deg: float | None = Field(
         default=None,
         ge=0,
@@ -88,14 +84,10 @@ class Hole(Section):
     declination_deg: float | None = Field(
         default=None, ge=-180, le=180, description="East positive. Needed with magnetic north."
     )
-    crs: Text | None = Field(
-        default=None, description="Projected system of the collar, such as `EPSG:32632`."
-    )
+    crs: Text | None = Field(default=None, description="Projected system of the collar, such as `EPSG:32632`.")
     collar: tuple[float, float, float] | None = Field(default=None, description="East, north and level.")
     height_datum: Text = Field(default="", description="What the collar's level is measured from.")
-    survey: str | None = Field(
-        default=None, description="A table of deviation stations, relative to this file."
-    )
+    survey: str | None = Field(default=None, description="A table of deviation stations, relative to this file.")
     correct_misclosures: bool = Field(
         default=True, description="Spread the depth and heading return errors over the run."
     )
@@ -120,9 +112,7 @@ class Processing(Section):
     )
     distortion_net: bool = Field(default=True, description="Use the distortion network's pose estimates.")
     upsampler: bool = Field(default=True, description="Use the upsampling network, rather than bicubic.")
-    classifier: str | None = Field(
-        default=None, description="A model from `probe train`, relative to this file."
-    )
+    classifier: str | None = Field(default=None, description="A model from `probe train`, relative to this file.")
 
 
 class Job(Section):

@@ -80,9 +80,7 @@ def test_oriented_core_table(shared):
     depths, azimuths, dips = complete_rows(folder / "core_survey.csv").T
     errors = []
     for depth, alpha, beta, direction, dip in complete_rows(folder / "core_alpha_beta.csv"):
-        found = from_core(
-            alpha, beta, 90 + np.interp(depth, depths, dips), np.interp(depth, depths, azimuths)
-        )
+        found = from_core(alpha, beta, 90 + np.interp(depth, depths, dips), np.interp(depth, depths, azimuths))
         errors.append(o.angle_between_deg(found, Orientation(dip, direction)))
     assert len(errors) == 87
     assert np.median(errors) < 0.65

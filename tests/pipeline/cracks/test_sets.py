@@ -8,9 +8,7 @@ from pipeline.cracks.sets import find_sets, fisher_k, terzaghi_weight, true_spac
 
 
 def test_a_steep_set_averages_to_a_vertical_plane():
-    (found,) = find_sets(
-        [Orientation(85, 90), Orientation(85, 270), Orientation(88, 92), Orientation(88, 272)]
-    )
+    (found,) = find_sets([Orientation(85, 90), Orientation(85, 270), Orientation(88, 92), Orientation(88, 272)])
     assert found.members == [0, 1, 2, 3]
     assert (found.mean.dip_deg, found.mean.direction_deg) == pytest.approx((90, 91), abs=0.1)
 
