@@ -42,7 +42,10 @@ class _Capture:
 
     def _read(self) -> bytes | None:
         """A whole JPEG, or None for a broken frame."""
-        delivered, picture = self._capture.read()
+        try:
+            delivered, picture = self._capture.read()
+        except cv2.error:  # As when it tries to decode an empty buffer.
+            delivered = False
         if not delivered:
             raise LinkError(f"The camera {self._name} stopped sending. Check its cable and power.")
         if not self._own_bytes:

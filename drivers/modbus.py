@@ -31,6 +31,9 @@ EXCEPTIONS = {
     ALARM_PRESENT: "an alarm is present",
 }
 
+FRAME_GAP_BYTES = 3.5
+MAX_BITS_PER_BYTE = 12
+
 ATTEMPTS = 3
 POLL_S = 0.01
 # A stop lets the exchange on the wire finish for this long, and then talks over it.
@@ -94,10 +97,13 @@ class Bus:
         self._stops_waiting_since: list[float] = []
         self._quiet_needed_s = 0.0
 
-    def exchange(self, link: Link, request: Callable[[minimalmodbus.Instrument], Result], urgent: bool) -> Result:
-        """Send a request, again if need be: all of ours are safe to repeat."""
+    def exchange(
+        self, link: Link, request: Callable[[minimalmodbus.Instrument], Result], stop_frame: bytes = b""
+    ) -> Result:
+        """Send a request, again if need be: all of ours are safe to repeat. A stop also gives its bytes."""
+        urgent = bool(stop_frame)
         for attempt in range(ATTEMPTS):
-            with self._turn(urgent):
+            with self._turn(stop_frame):
                 try:
                     result = self._attempt(link, request, urgent)
                 except minimalmodbus.ModbusException as error:
@@ -115,15 +121,18 @@ class Bus:
         raise failure
 
     def close(self) -> None:
-        with self._turn(urgent=False):
+        with self._turn():
             self._close_port()
 
     @contextmanager
-    def _turn(self, urgent: bool) -> Iterator[None]:
+    def _turn(self, stop_frame: bytes = b"") -> Iterator[None]:
+        urgent = bool(stop_frame)
         with self._turns:
             if urgent:
                 self._stops_waiting_since.append(time.monotonic())
             try:
+                if urgent and not self._turns.wait_for(lambda: not self._taken, STOP_PATIENCE_S):
+                    self._talk_over(stop_frame)
                 self._turns.wait_for(lambda: not self._taken and (urgent or not self._stops_waiting_since))
             finally:
                 if urgent:
@@ -135,6 +144,13 @@ class Bus:
             with self._turns:
                 self._taken = False
                 self._turns.notify_all()
+
+    def _talk_over(self, frame: bytes) -> None:
+        """On a busy computer, the thread that has the bus may be long in giving way. The exchange proper follows."""
+        if port := self._port:
+            with suppress(*PORT_ERRORS):
+                port.write(frame)
+            time.sleep((len(frame) + FRAME_GAP_BYTES) * MAX_BITS_PER_BYTE / self.line.baud)
 
     def _stop_is_overdue(self) -> bool:
         return any(time.monotonic() - since > STOP_PATIENCE_S for since in self._stops_waiting_since[:1])
@@ -203,7 +219,7 @@ class Station:
             words = instrument.read_registers(register, count, function)
             return (asked_s + self.clock.now()) / 2, words
 
-        return self._bus.exchange(self.link, request, urgent=False)
+        return self._bus.exchange(self.link, request)
 
     def read(self, function: int, register: int, count: int = 1) -> list[int]:
         return self.read_timed(function, register, count)[1]
@@ -220,14 +236,19 @@ class Station:
             else:
                 instrument.write_registers(register, words)
 
-        self._bus.exchange(self.link, request, urgent)
+        self._bus.exchange(self.link, request, self._write_frame(register, *words) if urgent else b"")
+
+    def _write_frame(self, register: int, word: int) -> bytes:
+        body = struct.pack(">BBHH", self.link.address, WRITE_ONE, register, word)
+        frame: bytes = body + minimalmodbus._calculate_crc(body)
+        return frame
 
     def diagnostic(self, sub_function: int) -> int:
         def request(instrument: minimalmodbus.Instrument) -> int:
             reply = instrument._perform_command(DIAGNOSTICS, struct.pack(">HH", sub_function, 0))
             return int.from_bytes(reply[2:], "big")
 
-        return self._bus.exchange(self.link, request, urgent=False)
+        return self._bus.exchange(self.link, request)
 
 
 class Buses:

@@ -174,6 +174,18 @@ def test_a_usb_camera_is_locked_at_every_opening(camera, monkeypatch, has_mjpg):
         assert (device.get(cv2.CAP_PROP_FOURCC) == MJPG) == has_mjpg
 
 
+def test_an_error_inside_opencv_only_reopens_the_camera(camera, monkeypatch):
+    class Failing(FakeUvc):
+        def read(self):
+            if self.reads == self.frames_before_unplug:
+                raise cv2.error("!buf.empty() in function 'imdecode_'")
+            return super().read()
+
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: Failing(5, has_mjpg=True))
+    opened = camera(os.devnull)
+    assert [opened.read(PATIENCE_S).jpeg for _ in range(3)] == [encoded(number) for number in (4, 5, 4)]
+
+
 class MjpegHandler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response(200 if self.path == "/live" else 404)

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import groupby
 
 import pytest
 
@@ -89,7 +91,20 @@ def test_a_stop_overtakes_waiting_reads_and_cuts_short_a_silent_one(station, scr
         assert time.monotonic() - asked_s < dead.link.timeout_s / 2
         assert isinstance(silent.exception(), LinkError)
         assert [read.result() for read in waiting] == [[7]] * 2
-    assert [request[0] for request in port.requests] == [2, 1, 3, 3]
+    assert [address for address, _ in groupby(request[0] for request in port.requests)] == [2, 1, 3]
+
+
+def test_a_stop_is_sent_even_if_the_thread_with_the_bus_never_runs(station, scripted):
+    port = scripted(lambda request: request)
+    lift, has_bus, scheduled = station(port.name, timeout_s=30), threading.Event(), threading.Event()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(lift.write, 0x5B, [1], check=lambda: has_bus.set() or scheduled.wait())
+        has_bus.wait()
+        pool.submit(lift.write, 0x51, [7], urgent=True)
+        try:
+            assert until(lambda: port.requests) == [with_crc(bytes.fromhex("010600510007"))]
+        finally:
+            scheduled.set()
 
 
 def test_an_echo_is_an_error_until_it_is_set(station, scripted):
