@@ -19,13 +19,13 @@ from probe.bench.crew import Crew
 from probe.config.control import ControlSettings
 from probe.config.devices import MM_S_PER_M_MIN, CounterSettings, LiftSettings
 from probe.control.latch import Latch
+from probe.control.motions import Shift
 from probe.control.mover import Mover
 from probe.errors import InputError, ProbeError
 
 POLL_S = 0.04
 MIN_COUNTS = 100
 STILL_COUNTER_MM = 20.0
-ARRIVED_MM = 0.5
 MAX_RETURN_ERROR = 0.005
 LIFT_TOLERANCE, MISTYPED_TAPE = 0.01, 0.5
 
@@ -134,14 +134,14 @@ def _stopping(mover: Mover, latch: Latch) -> Iterator[None]:
 def _feed(
     mover: Mover, distance_mm: float, speed_mm_s: float, read_counts: Callable[[], float], latch: Latch, clock: Clock
 ) -> float:
-    """Returns the motor's travel. An unreferenced lift moves in whole steps, and so a little further."""
-    status, direction = mover.poll(), 1 if distance_mm > 0 else -1
-    goal_mm, origin_mm = status.position_mm + distance_mm, mover.odometer.at(status.time_s)
+    """Returns the motor's travel."""
+    mover.poll()
+    shift, origin_mm = Shift(mover, distance_mm, speed_mm_s), mover.carriage_travel_mm
     counts, counted_at_mm = read_counts(), 0.0
     with tqdm(total=round(abs(distance_mm)), unit="mm", disable=None, leave=False) as progress:
         while True:
             status = mover.poll()
-            moved_mm = mover.odometer.at(status.time_s) - origin_mm
+            moved_mm = mover.carriage_travel_mm - origin_mm
             progress.update(round(min(abs(moved_mm), abs(distance_mm))) - progress.n)
             if reason := latch.check():
                 raise ProbeError(f"The lift is stopped: {reason}")
@@ -151,13 +151,8 @@ def _feed(
                 counted_at_mm = moved_mm
             elif abs(moved_mm - counted_at_mm) > STILL_COUNTER_MM:
                 raise ProbeError("The motor turns but the counter does not. Check for a jam, and the wheel's grip.")
-            if direction * (distance_mm - moved_mm) < ARRIVED_MM:
-                if not status.moving:
-                    return moved_mm
-            elif status.referenced:
-                mover.drive(goal_mm, speed_mm_s)
-            else:
-                mover.step(direction, speed_mm_s)
+            if shift.advance(clock.now()):
+                return moved_mm
             clock.sleep(POLL_S)
 
 

@@ -43,7 +43,7 @@ def check_lift(settings: LiftSettings, buses: Buses) -> Iterator[Check]:
     place = f"at {status.position_mm:.0f} mm" if status.energised else "coils off"
     yield Check("lift", "ok", f"NiMotion drive {serial_number}, {volts} V, {place}.")
     if not status.referenced:
-        yield Check("lift", "warning", "It has not been referenced since power-up. Home or reference it in the page.")
+        yield Check("lift", "warning", "Not referenced since power-up. Use the page, or `probe log --reference`.")
     switches = lift.switches()
     if switches.top or switches.bottom:
         end = "top" if switches.top else "bottom"

@@ -44,7 +44,7 @@ class Client:
         return self.call("reset")
 
     def home(self, pilot: str) -> Status:
-        """Creep up to the top limit switch and reference the lift there."""
+        """Creep up to the home switch and reference the lift there."""
         return self.call("home", pilot=pilot)
 
     def reference(self) -> Status:

@@ -4,7 +4,6 @@ from probe.control.crosscheck import Mismatch
 from probe.control.motions import Feed, Motion
 from probe.control.rig import Rig
 
-OUTAGE_MEMORY_S = 2.0
 RE_TIE = "Then reset and tie the depth again."
 
 
@@ -20,7 +19,7 @@ class Guard:
         # Above its zero mark the camera may be looking at the distance, which no travel changes.
         rig.watch_slack = (recording or isinstance(motion, Feed)) and (rig.gauge.raw_m() or 0.0) > 0
         in_use = recording or motion is not None
-        faults = (self._failed_device(motion), self._mismatch(in_use), self._lost_depth(), self._slack())
+        faults = (self._failed_device(motion), self._lost_depth(), self._mismatch(in_use), self._slack())
         return rig.lift_alarm or (next(filter(None, faults), None) if in_use else None)
 
     def _failed_device(self, motion: Motion | None) -> str | None:
@@ -36,16 +35,11 @@ class Guard:
     def _mismatch(self, in_use: bool) -> str | None:
         rig = self._rig
         mismatch = rig.crosscheck.update()
-        if mismatch is None:
-            return None
-        now_s = rig.clock.now()
-        if now_s < rig.counter_back_s + OUTAGE_MEMORY_S:
-            return self._lose_depth("The counter came back with a count that the motor does not bear out.")
-        if not in_use:
+        if mismatch is None or not in_use:
             return None
         if rig.mover and not rig.mover.carries_probe:
             return "The probe moved during a rod change. Check the clamp, then reset."
-        if mismatch is Mismatch.JAM and rig.witness.saw_wheel_stuck(now_s):
+        if mismatch is Mismatch.JAM and rig.witness.saw_wheel_stuck(rig.clock.now()):
             mismatch = Mismatch.WHEEL_SLIP
         if mismatch in (Mismatch.WHEEL_SLIP, Mismatch.OPPOSED):
             return self._lose_depth(f"{mismatch.value}.")
@@ -75,5 +69,5 @@ class Guard:
             return f"The counter ran {-slack_mm:.0f} mm up but the picture is still: the probe is stuck. Do not pull."
         return (
             f"The counter ran {slack_mm:.0f} mm but the picture is still: the probe has hung on slack cable. "
-            "Reset, and jog up to take in the slack."
+            "Reset, and jog up at least that far to take in the slack."
         )

@@ -16,6 +16,7 @@ from probe.control.motions import (
     Jog,
     Motion,
     Plan,
+    Shift,
     slow_zones_m,
     travel_end_mm,
 )
@@ -80,10 +81,10 @@ class LiftCommands:
             self._feed(pilot, self.plan(to_m, speed_m_min))
 
     @validate_call
-    def travel(self, pilot: Name | None, to_m: Depth) -> None:
+    def travel(self, pilot: Name | None, to_m: Depth, speed_m_min: Speed | None = None) -> None:
         with self._controller.lock:
             self._mover()
-            self._feed(pilot, Plan(to_m, self.plan(to_m, None).speed_mm_s, logging=False))
+            self._feed(pilot, Plan(to_m, self.plan(to_m, speed_m_min).speed_mm_s, logging=False))
 
     @validate_call
     def resume(self, pilot: Name | None) -> None:
@@ -106,6 +107,12 @@ class LiftCommands:
             jog = Jog(self._mover(), 1 if direction == "down" else -1, self._slow_mm_s, press)
             self._launch(jog, None, ["lift"])
             jog.lease_until_s = now_s + JOG_HOLD_S
+
+    def shift(self, distance_m: float, speed_m_min: float | None) -> None:
+        """A jog of a set length, for a terminal, which has no button to hold."""
+        with self._controller.lock:
+            speed_mm_s = self._slow_mm_s if speed_m_min is None else self.speed_mm_s(speed_m_min)
+            self._launch(Shift(self._mover(), distance_m * 1000, speed_mm_s), None, ["lift"])
 
     @validate_call
     def release(self, press: Name) -> None:
@@ -158,14 +165,18 @@ class LiftCommands:
                 f"{to_m:g} m is not in the hole, which runs from {shallowest_m + 0:g} to "
                 f"{hole.depth_m or MAX_HOLE_M:g} m. Choose another depth, or correct the job sheet's depth_m."
             )
+        return Plan(to_m, self.speed_mm_s(speed_m_min), logging=True)
+
+    def speed_mm_s(self, speed_m_min: float | None) -> float:
+        """Refuses a speed that the lift cannot do."""
         if speed_m_min is None:
-            return Plan(to_m, min(self._settings.speed_m_min * MM_S_PER_M_MIN, self._max_mm_s), logging=True)
+            return min(self._settings.speed_m_min * MM_S_PER_M_MIN, self._max_mm_s)
         if not MIN_SPEED_M_MIN * MM_S_PER_M_MIN <= speed_m_min * MM_S_PER_M_MIN <= self._max_mm_s:
             raise RefusedError(
                 f"The lift cannot feed at {speed_m_min:g} m/min. Choose from {MIN_SPEED_M_MIN:g} up to "
                 f"{self._max_mm_s / MM_S_PER_M_MIN:g} ([lift] max_speed_m_min)."
             )
-        return Plan(to_m, speed_m_min * MM_S_PER_M_MIN, logging=True)
+        return speed_m_min * MM_S_PER_M_MIN
 
     def check_room(self, plan: Plan, from_m: float, job: Job, free_mb: float) -> None:
         """Refuses a feed that the lift's travel or the disk cannot see through."""

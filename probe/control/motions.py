@@ -153,6 +153,33 @@ class Jog(Motion):
         return Ending.TRAVEL_USED if past_end or approach(mover, end_mm, self._speed_mm_s) else None
 
 
+class Shift(Motion):
+    """A distance by the motor alone, referenced or not."""
+
+    activity = "jogging"
+
+    def __init__(self, mover: Mover, distance_mm: float, speed_mm_s: float) -> None:
+        super().__init__()
+        self._mover, self._speed_mm_s = mover, speed_mm_s
+        self._direction = 1 if distance_mm > 0 else -1
+        self._goal_mm = mover.carriage_travel_mm + distance_mm
+
+    def advance(self, now_s: float) -> Ending | None:
+        mover, status = self._mover, self._mover.status
+        assert status is not None
+        left_mm = self._direction * (self._goal_mm - mover.carriage_travel_mm)
+        room_mm = math.inf
+        if status.referenced:
+            room_mm = self._direction * (travel_end_mm(mover, None, self._direction) - status.position_mm)
+        if (go_mm := min(left_mm, room_mm)) <= max(ARRIVED_MM, mover.lift.spec.resolution_mm):
+            return None if status.moving else Ending.TRAVEL_USED if room_mm < left_mm else Ending.ARRIVED
+        if status.referenced:
+            mover.drive(status.position_mm + self._direction * go_mm, self._speed_mm_s)
+        else:
+            mover.step(self._direction, self._speed_mm_s, go_mm)
+        return None
+
+
 class CarriageReturn(Motion):
     activity = "returning"
 

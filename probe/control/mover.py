@@ -74,11 +74,11 @@ class Mover:
         if self._cleared(direction) and self.lift.move_to(target_mm, speed_mm_s):
             self._target_mm = target_mm
 
-    def step(self, direction: int, speed_mm_s: float) -> None:
+    def step(self, direction: int, speed_mm_s: float, left_mm: float = math.inf) -> None:
         """Keep going with no reference, which the drive allows only from rest."""
         if (status := self._ready_to_move()) and not status.moving and self._cleared(direction):
             self._counted_mm = None
-            self.lift.move_by(direction * LEAD_MM, speed_mm_s)
+            self.lift.move_by(direction * min(left_mm, LEAD_MM), speed_mm_s)
             self._counted_mm = 0.0
 
     def halt(self) -> None:

@@ -1,6 +1,5 @@
 """The devices, each read in its own thread so that a silent one delays no other, and reconnected when it returns."""
 
-import math
 import queue
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +18,7 @@ from probe.control.gauge import DepthGauge
 from probe.control.history import History, Sample
 from probe.control.logbook import Logbook
 from probe.control.mover import Mover
+from probe.control.outage import CounterOutage
 from probe.control.protocol import DeviceHealth, RefusedError
 from probe.control.selection import Movement, Place
 from probe.control.spin import Spin
@@ -47,7 +47,6 @@ class Rig:
         self.frame: Frame | None = None
         self.free_mb: float | None = None
         self.lift_alarm = ""
-        self.counter_back_s = -math.inf  # when it last spoke again after a silence
         self.watch_slack = False
         self.slacks_mm: queue.SimpleQueue[float] = queue.SimpleQueue()
 
@@ -56,7 +55,8 @@ class Rig:
         self._counter_period_s = 1 / config.counter.poll_hz
         self._imu = Imu(config.imu.spec, clock) if config.imu else None
         self._camera_open = False
-        self._counter_offset: Sample | None = None  # from the motor, as the counter fell silent
+        self._camera_proven = False
+        self._outage: CounterOutage | None = None
         self._looked_at: Place | None = None
         self.camera = Camera(config.camera.spec, clock)
         self.mover = Mover(Lift(self._buses, config.lift.spec), clock, may_move) if config.lift else None
@@ -147,26 +147,33 @@ class Rig:
         try:
             reading = self.gauge.poll()
         except DeviceError:
-            self._record_depth_by_motor()
+            if before:
+                self._record_depth_by_motor(before)
             raise
-        if before and reading.time_s - before.time_s > self.config.control.silence_s:
-            self.counter_back_s = reading.time_s
-        if (logbook := self.logbook) and (raw_m := self.gauge.raw_m(reading.travel_mm)) is not None:
-            logbook.take_depth(reading.time_s, raw_m, self.motor_mm(reading.time_s))
+        if before and (self._outage or reading.time_s - before.time_s > self.config.control.silence_s):
+            self._end_outage(before)
+        self._record_depth(reading.time_s, reading.travel_mm, self.motor_mm(reading.time_s))
         # Always leave a gap: the lift may be waiting for the same port.
         self.clock.sleep(max(began_s + self._counter_period_s - self.clock.now(), self._counter_period_s / 4))
 
-    def _record_depth_by_motor(self) -> None:
-        """While the counter is silent, or the frames taken as the lift stops would be drawn at the wrong depth."""
-        logbook, counted = self.logbook, self.gauge.travel.latest
-        if logbook is None or counted is None:
-            return
-        if self._counter_offset is None or self._counter_offset.time_s != counted.time_s:
-            self._counter_offset = Sample(counted.time_s, counted.value - self.odometer.at(counted.time_s))
-            logbook.note("counter-silent", self.gauge.raw_m())
-        for time_s, motor_mm, _ in self.odometer.since(counted.time_s):
-            if (raw_m := self.gauge.raw_m(motor_mm + self._counter_offset.value)) is not None:
-                logbook.take_depth(time_s, raw_m, motor_mm)
+    def _record_depth(self, time_s: float, travel_mm: float, motor_mm: float | None) -> None:
+        if (logbook := self.logbook) and (raw_m := self.gauge.raw_m(travel_mm)) is not None:
+            logbook.take_depth(time_s, raw_m, motor_mm)
+
+    def _record_depth_by_motor(self, last: Sample) -> CounterOutage:
+        """Or the frames taken as the lift stops would be drawn at the wrong depth."""
+        if self._outage is None:
+            self._outage = CounterOutage(last, self.odometer, self.config)
+            if logbook := self.logbook:
+                logbook.note("counter-silent", self.gauge.raw_m())
+        for row in self._outage.by_motor():
+            self._record_depth(*row)
+        return self._outage
+
+    def _end_outage(self, last: Sample) -> None:
+        outage, self._outage = self._record_depth_by_motor(last), None
+        if (back := self.gauge.travel.latest) and not outage.bears_out(back):
+            self.gauge.lose("The counter came back with a count that nothing bears out. Reset and tie the depth again.")
 
     def _read_imu(self) -> None:
         assert self._imu is not None
@@ -182,6 +189,9 @@ class Rig:
             self.camera.open()
             self._camera_open = True
         if (frame := self.camera.read(FRAME_WAIT_S)) is None:
+            return
+        if not self._camera_proven:  # a camera that was frozen already gives one frame too
+            self._camera_proven = True
             return
         self.frame = frame
         # The last of the reserve is for closing the run. A frame with no depth would be drawn in the wrong place.

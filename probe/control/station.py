@@ -54,8 +54,9 @@ class Station:
             stack.enter_context(self._signals())
             stack.enter_context(serving(state_dir, self._commands(), self.status))
             controller.start()
-            stack.callback(self._release_rig)
+            # Undone in reverse: the lift rests, the devices give their last readings, and the run is closed.
             stack.callback(self._close_run)
+            stack.callback(self._release_rig)
             stack.callback(controller.close)
             yield self
 

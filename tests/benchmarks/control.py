@@ -40,8 +40,8 @@ def benched(**options):
 def busy_cores():
     with ExitStack() as stack:
         for _ in range(os.cpu_count()):
-            # In a session of its own, as the processor is.
-            loop = subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True)
+            # In the controller's own session, where the scheduler gives it no share apart from them.
+            loop = subprocess.Popen([sys.executable, "-c", "while True: pass"])
             stack.callback(stack.enter_context(loop).kill)
         yield
 

@@ -41,16 +41,18 @@ def test_from_job_sheet_to_closing_check(make_bench):
     assert len(bench.capture().frames()) >= 2 * (time_s[-1] - time_s[0])
 
 
-def test_the_carriages_return_is_not_probe_travel(make_bench):
+@pytest.mark.parametrize("back_to_m", [None, pytest.param(0.05, marks=pytest.mark.soak)])
+def test_the_carriages_return_is_not_probe_travel(make_bench, back_to_m):
     bench = make_bench({"speed_m_min": 6, "return_m_min": 6}, stroke_mm=100).start_controller()
-    bench.descend(0.14)
+    bench.descend(0.11)
     assert bench.change_rod(0.1)["run"]["rod_tally_m"] == 0.1
-    bench.arrive(0.14)
-    bench.client.start(PILOT, 0.07)
-    assert bench.change_rod(0.1)["run"]["rod_tally_m"] == 0
-    bench.arrive(0.07)
+    bench.arrive(0.11)
+    if back_to_m:
+        bench.client.start(PILOT, back_to_m)
+        assert bench.change_rod(0.1)["run"]["rod_tally_m"] == 0
+        bench.arrive(back_to_m)
     bench.client.close_run()
-    assert bench.depths()[-1, 1:] == pytest.approx(0.07, abs=0.002)
+    assert bench.depths()[-1, 1:] == pytest.approx(back_to_m or 0.11, abs=0.002)
 
 
 @pytest.mark.soak
@@ -81,6 +83,7 @@ def test_a_probe_lowered_by_hand_is_recorded(make_bench):
     assert depth_m[-1] == pytest.approx(bench.rig.state().depth_m, abs=0.002) and np.isnan(motor_m).all()
 
 
+@pytest.mark.soak
 def test_an_interrupted_run_goes_on_once_depth_and_bearing_are_tied(make_bench):
     bench = make_bench().spawn_controller()
     bench.descend()

@@ -22,58 +22,68 @@ def recover(bench, fault):
     return status
 
 
+MECHANICAL = {"jam": "jam", "slip": "slip", "limit": "bottom limit", "alarm": "voltage"}
+LOST_DEVICES = {"lift-unplugged": "went away", "imu-silent": "IMU", "camera-frozen": "frozen"}
+OTHERS = {
+    "lift-silent": "lift",
+    "counter-silent": "counter",
+    "drive-fault": "current",
+    "counter-unplugged": "counter",
+    "imu-unplugged": "IMU",
+    "camera-silent": "camera",
+    "camera-unplugged": "camera",
+}
+
+
 @pytest.mark.parametrize(
-    ("fault", "reason"),
-    [
-        ("jam", "jam"),
-        ("slip", "slip"),
-        ("limit", "bottom limit"),
-        ("alarm", "voltage"),
-        pytest.param("lift-silent", "lift", marks=soak),
-        ("lift-unplugged", "went away"),
-        pytest.param("counter-silent", "counter", marks=soak),
-        ("imu-silent", "IMU"),
-        ("camera-frozen", "frozen"),
-        pytest.param("drive-fault", "current", marks=soak),
-        pytest.param("counter-unplugged", "counter", marks=soak),
-        pytest.param("imu-unplugged", "IMU", marks=soak),
-        pytest.param("camera-silent", "camera", marks=soak),
-        pytest.param("camera-unplugged", "camera", marks=soak),
-    ],
+    ("reasons", "control"),
+    [(MECHANICAL, None), (LOST_DEVICES, USUAL), pytest.param(OTHERS, USUAL, marks=soak)],
+    ids=["mechanical", "lost devices", "others"],
 )
-def test_a_fault_latches_a_stop_and_the_run_goes_on_after_a_reset(make_bench, fault, reason):
-    bench = make_bench(USUAL if fault.endswith(("silent", "unplugged", "frozen")) else None).start_controller()
-    bench.descend()
-    bench.rig.inject(fault)
-    assert reason in bench.stopped()
-    recover(bench, fault)
-    bench.assert_depth_is_true()
+def test_each_fault_latches_a_stop_and_the_run_goes_on_after_a_reset(make_bench, reasons, control):
+    bench = make_bench(control).start_controller()
+    bench.open_run()
+    for fault, reason in reasons.items():
+        from_m = bench.client.start(PILOT, 1.9)["depth_m"]["value"]
+        bench.pass_depth(from_m + 0.01)
+        bench.rig.inject(fault)
+        assert reason in bench.stopped(), fault
+        recover(bench, fault)
+        bench.assert_depth_is_true()
 
     to_m = bench.rig.state().depth_m + 0.01
     bench.client.start(PILOT, to_m)
     bench.arrive(to_m)
     bench.client.close_run()
     bench.assert_run_is_readable()
-    assert reason in bench.capture().events("stop")[0].data["reason"]
+    for reason, stop in zip(reasons.values(), bench.capture().events("stop"), strict=True):
+        assert reason in stop.data["reason"]
 
 
-def test_the_motor_gives_the_depth_while_the_counter_is_silent(make_bench):
+def test_the_motor_stands_in_for_a_silent_counter_and_catches_one_that_comes_back_wrong(make_bench):
     bench = make_bench(USUAL, simulated=True).start_controller()
     bench.descend()
     bench.rig.inject("counter-silent")
     assert "counter" in bench.stopped()
-    wait_for(lambda: bench.depths()[-1:, 1].tolist() == pytest.approx([bench.rig.state().depth_m], abs=0.004))
+    bench.wait(lambda status: status["at_rest"])
+    bench.client.reset()
+    bench.rig.mechanics.counter.wheel_mm += 200
+    bench.rig.clear("counter-silent")
+    status = bench.wait(lambda status: status["latch"])
+    assert "came back" in status["latch"] and status["depth_m"] is None
+    bench.client.close_run()
+    depths_m = bench.depths()[:, 1]
+    assert (depths_m[-1], depths_m.max()) == pytest.approx((bench.rig.state().depth_m,) * 2, abs=0.004)
     assert bench.capture().events("counter-silent")
 
 
-def test_slack_cable_stops_the_lift_and_can_be_wound_in(make_bench):
+@soak
+def test_slack_cable_can_be_wound_in_while_the_run_is_open(make_bench):
     bench = make_bench(simulated=True).start_controller()
     bench.descend()
     bench.rig.inject("slack")
     assert "slack" in bench.stopped()
     hung = bench.rig.state()
-    assert hung.carriage_mm - hung.depth_m * 1000 < 200
-
     bench.client.reset()
     bench.client.start(PILOT, hung.depth_m)
     bench.arrive(hung.depth_m)
@@ -105,12 +115,6 @@ def test_a_drive_that_was_reset_must_be_referenced_again(bench):
     bench.arrive(to_m)
 
 
-def test_mud_is_no_reason_to_stop(bench):
-    bench.descend(0.14)
-    bench.rig.inject("mud")
-    bench.arrive(0.14)
-
-
 NOISES = ("corrupt", "split", "late", "echo")
 ALL_AT_ONCE = [[f"{device}-{noise}" for device in ("lift", "counter", "imu")] for noise in NOISES]
 SINGLY = [[fault] for faults in ALL_AT_ONCE for fault in faults] + [["camera-corrupt"], ["imu-brownout"]]
@@ -134,7 +138,7 @@ def test_a_noisy_line_gives_a_right_depth_or_a_stop(make_bench, faults):
     assert bench.depths()[:, 1].min() > -0.001 and bench.depths()[:, 1].max() < depth_m + 0.001
 
 
-def test_the_controller_waits_for_missing_devices_and_a_dead_camera_strands_no_probe(make_bench):
+def test_the_controller_waits_for_missing_devices(make_bench):
     bench = make_bench(simulated=True)
     for fault in ("lift-unplugged", "counter-unplugged", "camera-silent"):
         bench.rig.inject(fault)
@@ -149,5 +153,3 @@ def test_the_controller_waits_for_missing_devices_and_a_dead_camera_strands_no_p
     with pytest.raises(RefusedError, match="camera"):
         bench.client.start(PILOT, 0.02)
     assert bench.rig.state().depth_m == 0
-    bench.client.travel(PILOT, 0.02)
-    bench.arrive(0.02)

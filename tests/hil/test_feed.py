@@ -18,8 +18,9 @@ def speeds_mm_s(bench, top_m, bottom_m, step_m=0.02):
     return step_m * 1000 / np.abs(np.diff(np.interp(marks_m, depth_m[order], time_s[order])))
 
 
-def test_a_descent_is_steady_and_recorded_every_few_millimetres(bench):
+def test_a_descent_is_steady_and_recorded_every_few_millimetres_even_in_mud(bench):
     bench.descend(0.14)
+    bench.rig.inject("mud")
     bench.arrive(0.14)
     bench.client.close_run("bottom")
 
@@ -36,7 +37,10 @@ def test_a_descent_is_steady_and_recorded_every_few_millimetres(bench):
     "options",
     [
         {"drive": DriveOptions(mid_move="queue", direction=-1)},
-        {"drive": DriveOptions(mid_move="ignore", running_bit_delay_s=0.05), "counter_preset": "autonics-ct"},
+        pytest.param(
+            {"drive": DriveOptions(mid_move="ignore", running_bit_delay_s=0.05), "counter_preset": "autonics-ct"},
+            marks=pytest.mark.soak,
+        ),
         {"drive": DriveOptions(mid_move="refuse", block_reads=False), "shared_port": True},
     ],
     ids=["queue", "ignore", "refuse"],
