@@ -210,8 +210,7 @@ def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float, dark: bool
     beyond_px = edges_px - tips_px[:, None] - slopes[:, None] * setbacks_px
     tolerance_px = ROOT_TOLERANCE_PX + 3 * misfits_px.min()
     costs = (
-        np.abs(beyond_px.clip(-tolerance_px * (BEHIND_WEIGHT if dark else 1 / 2), tolerance_px)).mean(axis=1)
-        / tolerance_px
+        np.abs(beyond_px.clip(-tolerance_px * (BEHIND_WEIGHT if dark else 1), tolerance_px)).mean(axis=1) / tolerance_px
     )
     best = (costs + ROUNDNESS_COST * np.minimum(radii_px[:, 0] / half_width_px, ROOT_REACH) ** 0.5).argmin()
     rivals_px = tips_px[costs <= costs[best] + RIVAL_COST]
