@@ -78,7 +78,7 @@ def calibrate_with_lift(
     settings: CounterSettings, lift: LiftSettings, control: ControlSettings, travel_m: float, crew: Crew, clock: Clock
 ) -> dict[str, Any]:
     """The new [counter] settings. The lift goes down and comes back, which shows whether the wheel slips."""
-    latch = Latch(control.state_dir.expanduser())
+    latch = Latch(control.state_dir)
     if latch.reason:
         raise ProbeError(f"The lift is stopped: {latch.reason} Run `probe reset` first.")
     speed_mm_s = min(control.slow_m_min, lift.max_speed_m_min) * MM_S_PER_M_MIN

@@ -21,7 +21,7 @@ CONTROLLER_TIMEOUT_S = 2.0
 
 def examine(config: Config, clock: Clock | None = None) -> Iterator[Check]:
     """Takes a few seconds. While a controller has the devices, it is asked about them instead."""
-    state_dir = config.control.state_dir.expanduser()
+    state_dir = config.control.state_dir
     yield from host_checks.check_disk(config.control)
     yield host_checks.check_clock(clock_synchronised())
     if reason := read_latch(state_dir):
@@ -72,7 +72,7 @@ def _reporting(subject: str, checks: Iterator[Check]) -> Iterator[Check]:
 def _ask_controller(config: Config, holder: Holder) -> Iterator[Check]:
     who = f"`{holder.name}` (process {holder.pid})"
     try:
-        status = Client(config.control.state_dir.expanduser(), CONTROLLER_TIMEOUT_S).status()
+        status = Client(config.control.state_dir, CONTROLLER_TIMEOUT_S).status()
     except NoControllerError:
         yield Check("controller", "failed", f"{who} holds the rig and does not answer. End it, or run `probe stop`.")
         return

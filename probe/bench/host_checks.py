@@ -42,7 +42,7 @@ def check_disk(settings: ControlSettings) -> Iterator[Check]:
 
 
 def _nearest_existing(path: Path) -> Path:
-    path = path.expanduser().absolute()
+    path = path.absolute()
     return next(folder for folder in (path, *path.parents) if os.access(folder, os.F_OK))
 
 

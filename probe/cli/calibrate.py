@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"{args.config} has no [{part}]. Add it, with its port.")
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    with hold_rig(config.control.state_dir.expanduser(), "probe calibrate"):
+    with hold_rig(config.control.state_dir, "probe calibrate"):
         for part in parts:
             found = _measure(part, config, args)
             print("\n".join(f"[{part}] {name} = {value}" for name, value in found.items()))

@@ -55,7 +55,7 @@ def _calibrate(args: argparse.Namespace) -> "LensCalibration":
     elif config.camera.source is None:
         raise InputError(f"{args.config} has no [camera] source. Add it, or name pictures of the target.")
     else:
-        with hold_rig(config.control.state_dir.expanduser(), "probe calibrate lens"):
+        with hold_rig(config.control.state_dir, "probe calibrate lens"):
             print(INSTRUCTIONS, flush=True)
             views = views_from_camera(config.camera, Clock())
     return calibrate_lens(views.sightings, views.width, views.height, [args.model] if args.model else MODELS)

@@ -1,6 +1,5 @@
 """`probe.toml`: a job, and the rig that logs it."""
 
-import os
 from pathlib import Path
 
 from pydantic import model_validator
@@ -11,6 +10,7 @@ from probe.config.job import Hole, Job, Lens, Processing
 from probe.config.loading import read_toml, validate
 from probe.config.section import Section
 from probe.config.service import ServiceSettings
+from probe.config.state import located
 
 FILE_SETTINGS = (
     ("hole", "survey"),
@@ -45,9 +45,10 @@ class Config(Section):
 def load_config(path: Path) -> Config:
     """Files and folders that the settings name are taken relative to `path`."""
     values = read_toml(path).unwrap()
+    if isinstance(control := values.get("control", {}), dict):  # the default folders start with ~ too
+        values["control"] = ControlSettings().model_dump(mode="json", include={"state_dir", "runs_dir"}) | control
     for table, key in FILE_SETTINGS:
         section = values.get(table)
         if isinstance(section, dict) and isinstance(section.get(key), str) and section[key]:
-            # Unlike Path's, this expanduser leaves a name such as ~survey.csv alone.
-            section[key] = str(path.absolute().parent / os.path.expanduser(section[key]))  # noqa: PTH111
+            section[key] = str(located(section[key], path))
     return validate(Config, values, path)

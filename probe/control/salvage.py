@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from probe.config.state import DEFAULT_STATE_DIR
+from probe.config.state import DEFAULT_STATE_DIR, located
 from probe.errors import InputError
 
 # Not tomlkit, as elsewhere: importing it takes longer than the rest of a stop.
@@ -56,4 +56,4 @@ def settings(tables: Tables, table: str, **kinds: type | tuple[type, ...]) -> di
 
 def state_dir(path: Path, tables: Tables | None = None) -> Path:
     control = settings(read_tables(path) if tables is None else tables, "control", state_dir=str)
-    return path.absolute().parent / Path(control.get("state_dir", DEFAULT_STATE_DIR)).expanduser()
+    return located(control.get("state_dir", str(DEFAULT_STATE_DIR)), path)

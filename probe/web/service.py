@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from probe.config.control import ControlSettings
 from probe.config.section import Section
 from probe.config.service import ServiceSettings
+from probe.config.state import located
 from probe.control import salvage
 from probe.errors import InputError
 from probe.web.api import box, lift
@@ -32,7 +33,7 @@ def serve(config_path: Path, port: int | None = None, host: str | None = None) -
     settings = _sound_part(ServiceSettings, tables.get("service"))
     control = _sound_part(ControlSettings, tables.get("control"))
     state_dir = salvage.state_dir(config_path, tables)
-    runs_dir = config_path.absolute().parent / control.runs_dir.expanduser()
+    runs_dir = located(str(control.runs_dir), config_path)
     rig = Rig(config_path, state_dir, control.heartbeat_s)
     with (
         listen(host or settings.host, settings.port if port is None else port) as listener,

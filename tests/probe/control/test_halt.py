@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from probe.config.rig import load_config
 from probe.control import salvage
 from probe.control.latch import LATCH_NAME, Latch, read_latch, write_latch
 
@@ -22,6 +23,16 @@ def test_a_stops_settings_are_found_among_broken_ones(tmp_path, text):
     assert salvage.state_dir(path) == tmp_path / "state"
     found = salvage.settings(salvage.read_tables(path), "lift", port=str, address=int, baud=int)
     assert found == {"port": "p", "address": 3}
+
+
+@pytest.mark.parametrize("control", ["", "[control]\nrest_s = 1", '[control]\nstate_dir = "~/state"'])
+def test_a_stop_and_the_controller_find_the_same_state_folder(tmp_path, monkeypatch, control):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    path = tmp_path / "probe.toml"
+    path.write_text(f"[hole]\ndiameter_mm = 76\n{control}")
+    settings = load_config(path).control
+    assert salvage.state_dir(path) == settings.state_dir
+    assert settings.state_dir.is_relative_to(home) and settings.runs_dir.is_relative_to(home)
 
 
 def test_the_first_reason_stays_and_a_torn_latch_holds(tmp_path):
