@@ -98,7 +98,7 @@ def test_a_flat_image_of_an_odd_size_is_tiled_without_a_trace(classifier, monkey
 
 def test_a_file_that_is_no_classifier_is_refused(tmp_path):
     (tmp_path / "notes.tflite").write_text("not a model")
-    others = [path for path in MODELS.glob("*.tflite") if path.stem != "classifier"]
+    others = [MODELS / "distortion.tflite", MODELS / "upsampler-x2.tflite"]
     for path in (tmp_path / "notes.tflite", tmp_path / "missing.tflite", *others):
         with pytest.raises(UnusableInputError, match="not a crack classifier"):
             Classifier(path)
