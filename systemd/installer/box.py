@@ -62,7 +62,8 @@ class Box:
 
     @property
     def service_environment(self) -> dict[str, str]:
-        return {"HOME": str(self.path(HOME)), "PATH": os.environ["PATH"]}
+        scratch = {} if self.live else {"TMPDIR": str(self.root)}
+        return {"HOME": str(self.path(HOME)), "PATH": os.environ["PATH"], **scratch}
 
     def lacks(self, program: str) -> bool:
         return self.live and not shutil.which(program)

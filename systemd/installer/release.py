@@ -119,6 +119,6 @@ def install_packages(release: Path, sources: Path, wheels: Path | None) -> None:
 def _forget_destdir(release: Path) -> None:
     """Make the environment's scripts name the place where they will run."""
     final = Path(RELEASES) / release.name
-    for path in (release / "pyvenv.cfg", *(release / "bin").iterdir()):
+    for path in (release / "pyvenv.cfg", *release.glob("bin/*"), *release.glob("lib/*/*/*/direct_url.json")):
         if path.is_file() and not path.is_symlink():
             path.write_bytes(path.read_bytes().replace(bytes(release), bytes(final)))
