@@ -45,7 +45,7 @@ def read_card(path, scratch):
 
 
 @needs("pdftoppm")
-def test_a_box_is_set_up_from_a_stick_and_removed(stick, tmp_path):
+def test_a_box_is_set_up_from_a_stick_twice_and_removed(stick, tmp_path):
     root = tmp_path / "the box"
     on_stick = set(stick.rglob("*"))
     installed = make(stick, "install", f"DESTDIR={root}", "WIFI=yes", "IMU=/dev/ttyAMA0")
@@ -68,6 +68,11 @@ def test_a_box_is_set_up_from_a_stick_and_removed(stick, tmp_path):
         f"WIFI:T:WPA;S:{wifi['wifi']['ssid']};P:{wifi['wifi-security']['psk']};;",
         f"http://10.42.0.1:8080/#secret={secret.read_text().strip()}",
     ]
+
+    secrets = secret.read_text(), profile.read_text()
+    repeated = make(stick, "install", f"DESTDIR={root}")
+    assert repeated.returncode == 0 and "Building" not in repeated.stdout
+    assert (secret.read_text(), profile.read_text()) == secrets
 
     assert make(stick, "uninstall", f"DESTDIR={root}").returncode == 0
     left = {path for path in root.rglob("*") if not path.is_dir()}
