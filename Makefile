@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP_PINNED := install --quiet --require-hashes --only-binary :all:
+# The pins are complete, and without --no-deps the pip of Debian 12 takes an extra for an unpinned package.
+PIP_PINNED := install --quiet --no-deps --require-hashes --only-binary :all:
 # The folder that holds the public photographs and recordings; see docs/models.md.
 DATA ?= ../shared/data
 BENCHMARKS ?= throughput detect commands export page

@@ -112,8 +112,9 @@ def install_packages(release: Path, sources: Path, wheels: Path | None) -> None:
         pip = [python, "-I", "-m", "pip", "install"]
     else:
         raise InputError("this Python has no pip. Run `sudo apt install python3-venv`, or install from a stick.")
+    pip.append("--no-deps")  # the pins are complete, and Debian 12's pip takes an extra for an unpinned package
     run(*pip, "--require-hashes", "--only-binary", ":all:", "--requirement", sources / "requirements/run.txt", env=env)
-    run(*pip, "--no-deps", "--no-build-isolation", sources, env=env)
+    run(*pip, "--no-build-isolation", sources, env=env)
 
 
 def _forget_destdir(release: Path) -> None:
