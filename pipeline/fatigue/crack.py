@@ -14,6 +14,8 @@ PROFILE_SPACING_PX = 4
 MOST_PROFILE_POINTS = 400
 WANDER_SPAN_PX = 24
 LEAST_WANDER_PX = 0.3
+THINNEST_PEN_PX = 12
+PEN_UNEVENNESS = 0.12
 DEEPEST_SCRATCH = 0.6  # of the metal's brightness
 
 
@@ -30,6 +32,12 @@ class Profile:
     def is_scratch(self) -> bool:
         """A crack wanders, or else is open and black."""
         return self.depth < DEEPEST_SCRATCH and self.is_ruled
+
+    @property
+    def is_pen_stroke(self) -> bool:
+        """Broad and of one width, as no crack is."""
+        narrow_px, usual_px, wide_px = np.quantile(self.widths_px, [0.25, 0.5, 0.75])
+        return bool(usual_px > THINNEST_PEN_PX and wide_px - narrow_px < PEN_UNEVENNESS * usual_px)
 
     @property
     def is_ruled(self) -> bool:

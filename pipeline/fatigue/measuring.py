@@ -21,6 +21,7 @@ from pipeline.records import Array
 LEAST_SCORE = 0.45  # for a crack that starts at no notch
 LEAST_SCORE_BESIDE_NOTCH = 0.7
 LEAST_BELIEF = 0.5  # in a crack too short for the overview to show
+SPAN_TOLERANCE = 0.3
 MOST_TRIED = 3
 MOST_SCRATCHES = 5
 MOST_RETREATS = 3
@@ -64,11 +65,12 @@ class _Search:
         uncracked, doubtful = None, None
         for notch in self._notches(notch_tip, axis):
             crack = self._from_notch(notch)
-            if crack and notch.unmistakable:
+            sure = notch_tip is not None or (notch.unmistakable and not self._within_the_best(notch))
+            if crack and sure:
                 return Sighting(boxes, notch, crack)
-            if crack:
+            if crack and self._explains_the_best(notch, crack):
                 doubtful = doubtful or Sighting(boxes, notch, crack)
-            elif notch.unmistakable:
+            elif sure:
                 uncracked = uncracked or notch
         if doubtful and not uncracked:
             return doubtful
@@ -76,6 +78,27 @@ class _Search:
             if crack := self._free(candidate, axis, uncracked):
                 return Sighting(boxes, None, crack)
         return Sighting(boxes, uncracked, None)
+
+    def _within_the_best(self, notch: Notch) -> bool:
+        """Whether the opening is only the wide part of the crack that the network is surest of."""
+        if not self._candidates or self._candidates[0].box.score < LEAST_SCORE_BESIDE_NOTCH:
+            return False
+        ahead_px, aside_px = notch.frame.from_picture(self._candidates[0].points()).T
+        inside = (np.abs(ahead_px / notch.half_width_px + 3) < 1) & (np.abs(aside_px) < notch.half_width_px)
+        return bool(inside.sum() * self._factor**2 > 2 * notch.half_width_px**2)
+
+    def _explains_the_best(self, notch: Notch, crack: Crack) -> bool:
+        """A doubtful notch counts only if a finer crack runs straight out of it, and is the picture's main one."""
+        if not self._candidates:
+            return False
+        best = self._candidates[0].box
+        span_px = math.hypot(best.right - best.left, best.bottom - best.top)
+        return (
+            abs(crack.length_px / span_px - 1) < SPAN_TOLERANCE
+            and abs(crack.deviation_deg) < 2 * MOST_DEVIATION_DEG
+            and float(np.median(crack.widths_px)) < notch.half_width_px / 2
+            and not self._within_the_best(notch)
+        )
 
     def _notches(self, tip: Array | None, axis: Array | None) -> Iterator[Notch]:
         if tip is not None:
@@ -160,7 +183,7 @@ class _Search:
         if math.dist(line[0, :2], line[-1, :2]) < LEAST_LENGTH_PX:
             return None
         profile = profile_of(self._picture, line)
-        if profile.is_scratch:
+        if profile.is_scratch or profile.is_pen_stroke:
             return None
         if uncracked and (profile.is_ruled or np.median(profile.widths_px) > uncracked.half_width_px / 2):
             return None

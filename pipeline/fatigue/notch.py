@@ -28,6 +28,8 @@ PARALLEL_WITHIN = 0.015
 ROOT_REACH = 0.6
 TRUSTED_ASIDE = 0.22  # nearer the axis, the edge may be the crack's
 LEAST_POINT = 0.08
+MACHINED_WITHIN, MACHINED_WITHIN_PX = 0.01, 0.25
+MOST_CLUTTER = 0.07  # of the contrast: a wide crack has debris in it, and a slot has none
 MOST_ROOT_MISFIT = 0.05
 HALF_WIDTH_SAMPLES = 64
 ROOT_RADII = np.r_[0, np.geomspace(0.04, 1.6, 24)]
@@ -45,7 +47,7 @@ class Notch:
     frame: Frame  # from its tip, along its axis into the metal
     half_width_px: float
     doubt_px: float
-    unmistakable: bool  # a pointed slot that runs out of the picture; a hole or a square end may be something else
+    unmistakable: bool  # a clean, pointed slot that runs out of the picture; any other may be a stain or a crack
     slack_px: float = 0  # how far ahead its crack may start
 
 
@@ -135,14 +137,19 @@ def _rough_axis(outline: Array, on_edge: Array, nose: int, half_width_px: float)
 
 def _refined(picture: Picture, rough: Frame, half_width_px: float, open_ended: bool) -> Notch | None:
     step_px = max(1.0, half_width_px / HALF_WIDTH_SAMPLES)
-    frame = _centred(picture, rough, half_width_px, 2 * step_px, open_ended)
-    if frame is None:
+    centred = _centred(picture, rough, half_width_px, 2 * step_px, open_ended)
+    if centred is None:
         return None
+    frame, asymmetry_px = centred
     ahead_px = np.arange(-1.2 * half_width_px, 2.5 * half_width_px + 8, step_px)
     aside_px = np.linspace(-1, 1, HALF_WIDTH_SAMPLES) * ROOT_REACH * half_width_px
-    view = picture.layer_for(step_px).view(frame, ahead_px, aside_px)
-    opening = _openness(view, slice(len(ahead_px) // 5 + 1))
-    edges_px = ahead_px[0] + step_px * _first_fall(opening)
+    inside, shift_px = slice(len(ahead_px) // 5 + 1), 0.0
+    for _ in range(2):  # the root may lie a little off the line of the sides
+        frame = Frame(frame.to_picture(np.array([0, shift_px])), frame.ahead)
+        view = picture.layer_for(step_px).view(frame, ahead_px, aside_px)
+        opening = _openness(view, inside)
+        edges_px = ahead_px[0] + step_px * _first_fall(opening)
+        shift_px = _root_aside_px(aside_px, edges_px) if open_ended else 0
     dark = bool(view[len(view) // 2, 0] < np.median(view[:, -1]))
     mirrored_px = edges_px[::-1]  # a crack or a pit moves an edge forward, and seldom on both sides of the axis
     edges_px = np.where(edges_px > mirrored_px + MIRRORED_WITHIN_PX * step_px, mirrored_px, edges_px)
@@ -154,8 +161,27 @@ def _refined(picture: Picture, rough: Frame, half_width_px: float, open_ended: b
         return None
     tip = frame.to_picture(np.array([tip_px, 0]))
     pointed = tip_px - np.quantile(edges_px[found], 0.1) > LEAST_POINT * half_width_px
+    machined = max(misfit_px, asymmetry_px) < MACHINED_WITHIN_PX + MACHINED_WITHIN * half_width_px
+    empty = opening[3 * len(opening) // 8 : -3 * len(opening) // 8, inside].std() < MOST_CLUTTER
     doubt_px = 1 + 2 * misfit_px + ambiguity_px / 2
-    return Notch(Frame(tip, frame.ahead), half_width_px, doubt_px, unmistakable=open_ended and bool(pointed))
+    return Notch(
+        Frame(tip, frame.ahead),
+        half_width_px,
+        doubt_px,
+        unmistakable=open_ended and bool(pointed and machined and empty),
+    )
+
+
+def _root_aside_px(aside_px: Array, edges_px: Array) -> float:
+    """Where the two flanks balance, judged by their outer halves."""
+    quarter = len(edges_px) // 4
+    first, second = edges_px[:quarter], edges_px[::-1][:quarter]
+    both = np.isfinite(first + second)
+    if both.sum() < quarter / 2:
+        return 0
+    slope = np.median(np.diff((first + second)[both]) / np.diff(aside_px[:quarter][both]))
+    lead_px = np.median((second - first)[both])
+    return float(np.clip(lead_px / slope, aside_px[quarter], -aside_px[quarter])) if slope > 1 / 2 else 0
 
 
 def _openness(view: Array, open_columns: slice) -> Array:
@@ -172,8 +198,10 @@ def _first_fall(rows: Array) -> Array:
     return np.where(after > 0, after - (0.5 - low) / np.maximum(high - low, 1e-6), np.nan)
 
 
-def _centred(picture: Picture, rough: Frame, half_width_px: float, step_px: float, open_ended: bool) -> Frame | None:
-    """The line midway between the opening's two sides, if they mirror each other."""
+def _centred(
+    picture: Picture, rough: Frame, half_width_px: float, step_px: float, open_ended: bool
+) -> tuple[Frame, float] | None:
+    """The line midway between the opening's two sides, if they mirror each other, and by how much they do not."""
     ahead_px = np.arange(-(OUTLINE_REACH if open_ended else 1.5) * half_width_px, 2.5 * half_width_px + 8, step_px)
     half_count = round((2 * half_width_px + 4) / step_px)
     aside_px = np.arange(-half_count, half_count + 1) * step_px
@@ -194,7 +222,8 @@ def _centred(picture: Picture, rough: Frame, half_width_px: float, step_px: floa
     offsets, slopes, misfits = _robust_lines(behind_px[None], middles_px)
     if misfits[0] > 0.5 + MOST_ASYMMETRY * half_width_px:
         return None
-    return Frame(rough.to_picture(np.array([0, offsets[0]])), unit(np.array([1, slopes[0]]) @ rough.axes))
+    frame = Frame(rough.to_picture(np.array([0, offsets[0]])), unit(np.array([1, slopes[0]]) @ rough.axes))
+    return frame, float(misfits[0])
 
 
 def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float, dark: bool) -> tuple[float, float, float]:
@@ -212,7 +241,11 @@ def _fit_root(aside_px: Array, edges_px: Array, half_width_px: float, dark: bool
     costs = (
         np.abs(beyond_px.clip(-tolerance_px * (BEHIND_WEIGHT if dark else 1), tolerance_px)).mean(axis=1) / tolerance_px
     )
-    best = (costs + ROUNDNESS_COST * np.minimum(radii_px[:, 0] / half_width_px, ROOT_REACH) ** 0.5).argmin()
+    in_crack = (beyond_px[0] > BEHIND_WEIGHT * tolerance_px) & (aside_px < TRUSTED_ASIDE * half_width_px)
+    hidden = (radii_px > 0) & (radii_px < 2 * aside_px[in_crack].max(initial=0))
+    best = (
+        costs + hidden[:, 0] + ROUNDNESS_COST * np.minimum(radii_px[:, 0] / half_width_px, ROOT_REACH) ** 0.5
+    ).argmin()
     rivals_px = tips_px[costs <= costs[best] + RIVAL_COST]
     return float(tips_px[best]), float(misfits_px[best]), float(np.abs(rivals_px - tips_px[best]).max())
 

@@ -13,7 +13,7 @@ from pipeline.errors import UnusableInputError
 from pipeline.records import Array
 
 OVERVIEW_PX = 1280  # the picture is halved until it is no longer than this
-SIDES_PX = range(32, 32_767)  # the upper limit is OpenCV's, for resampling
+SIDES_PX = range(64, 32_767)  # the upper limit is OpenCV's, for resampling
 
 
 @dataclass(frozen=True)

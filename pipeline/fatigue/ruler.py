@@ -26,6 +26,8 @@ LONGEST_TICK_SHARES = (0.3, 0.7)  # of the picture: the bounds on that limit
 CLOSE_LINES = 24
 CLOSE_REACH_PITCHES = 1.5
 MOST_CLOSE_REACH_PX = 60  # on the overview
+LEAST_MISFIT_PX = 0.25  # ticks are placed to half a pixel
+MOST_DOUBT = 0.006  # a row too short to give the scale better than this may be chance
 MOST_MISFIT = 0.04  # of the pitch
 
 
@@ -149,14 +151,15 @@ def _read_closely(full: Layer, frame: Frame, rough: _Row, dark: bool, factor: in
     for _ in range(3):
         lattice = np.linalg.lstsq(terms[kept], places_px[kept])[0]
         misfits_px = np.abs(terms @ lattice - places_px)
-        kept = misfits_px <= 3 * np.median(misfits_px) + 0.3
+        kept = misfits_px <= 3 * np.median(misfits_px) + LEAST_MISFIT_PX
     _, spacing_px, lean = lattice
     misfit_px = float(np.sqrt(np.mean(misfits_px[kept] ** 2)))
-    if misfit_px > MOST_MISFIT * spacing_px + 0.2:
+    doubt = 2 * max(misfit_px, LEAST_MISFIT_PX) / max(float(np.ptp(places_px[kept])), 1)
+    if misfit_px > MOST_MISFIT * spacing_px + LEAST_MISFIT_PX or doubt > MOST_DOUBT:
         return None
     return Ruler(
         pitch_px=float(spacing_px * unit(np.array([1, lean]))[0]),
-        doubt=2 * max(misfit_px, 0.25) / float(np.ptp(places_px[kept])),
+        doubt=doubt,
         ticks=frame.to_picture(np.c_[best.ahead_px, np.full(len(best.ahead_px), best.aside_px)]),
         alternates=any(len(row.ahead_px) > len(best.ahead_px) / 3 for row in _like_the_first(rows, multiple=2)),
     )

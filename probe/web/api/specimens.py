@@ -8,7 +8,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends
+from fastapi import APIRouter, Body, Depends, Response
 
 from probe.errors import InputError
 from probe.specimens.options import GrowthOptions, MeasureOptions
@@ -50,7 +50,7 @@ def new_batch(site: ThisSite) -> dict[str, str]:
     return {"batch": folder.name}
 
 
-@router.put("/specimens/{batch}/files/{name}", status_code=HTTPStatus.NO_CONTENT)
+@router.put("/specimens/{batch}/files/{name}", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
 def upload(
     folder: Batch, name: str, content: Annotated[bytes, Body(media_type="application/octet-stream")] = b""
 ) -> None:

@@ -49,7 +49,7 @@ def test_marks_are_not_cracks(locator, notch):
     assert bool(sighting.notch) == notch
 
 
-@pytest.mark.parametrize("shape", [(32, 32), (40, 3000), (600, 800)])
+@pytest.mark.parametrize("shape", [(64, 64), (130, 3000), (600, 800)])
 @pytest.mark.parametrize("spread", [0, 60])
 def test_blank_and_noisy_pictures_give_nothing(locator, shape, spread):
     picture = Picture(cv2.convertScaleAbs(np.random.default_rng(0).normal(2 * spread, spread, shape)))
