@@ -25,6 +25,8 @@ DEPTH_TOLERANCE_M = 0.002
 QUICK = {"rest_s": 0, "approach_m": 0, "live_processing": False}
 # The rig shares the cores with other tests, so only the scenarios about silence keep the usual limit for it.
 PATIENT, USUAL = {"silence_s": 5}, {"silence_s": 1}
+# Connecting takes most of a short scenario, so those that are not about the link do without its delays.
+INSTANT_LINK = {"wire_time": False, "reply_delay_s": 0}
 
 
 def wait_for(condition, patience_s=PATIENCE_S):

@@ -19,10 +19,14 @@ def pytest_addoption(parser):
 
 @pytest.fixture
 def make_bench(request, tmp_path):
-    """A rig with no controller yet. `simulated` marks a scenario that needs the simulator's insight or options."""
+    """A rig with no controller yet. `simulated` marks a scenario that needs the simulator's insight or options.
+
+    A test module's RIG_OPTIONS apply to all its simulated rigs.
+    """
     cv2.setNumThreads(1)
     real_config = request.config.getoption("--rig", None)
     numbers = count()
+    defaults = {"camera_size": TINY_CAMERA} | getattr(request.module, "RIG_OPTIONS", {})
 
     def make(control=None, *, simulated=False, clock=None, **options):
         folder = tmp_path / str(next(numbers))
@@ -32,7 +36,7 @@ def make_bench(request, tmp_path):
         if real_config:
             stack.enter_context(_brought_back(RealRig(real_config), folder))
             return stack.enter_context(Bench(RealRig(real_config), folder, control))
-        rig = stack.enter_context(SimRig(folder, RigOptions(**{"camera_size": TINY_CAMERA} | options), clock))
+        rig = stack.enter_context(SimRig(folder, RigOptions(**defaults | options), clock))
         stack.callback(_assert_rules_were_kept, rig)
         return stack.enter_context(Bench(rig, folder, control))
 

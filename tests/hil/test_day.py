@@ -7,7 +7,9 @@ import pytest
 
 from probe.control.protocol import RefusedError
 from probe.store.run import Run
-from tests.hil.bench import PILOT, wait_for
+from tests.hil.bench import INSTANT_LINK, PILOT, wait_for
+
+RIG_OPTIONS = INSTANT_LINK
 
 
 def test_from_job_sheet_to_closing_check(make_bench):
@@ -15,8 +17,8 @@ def test_from_job_sheet_to_closing_check(make_bench):
     client = bench.client
     assert bench.open_run(id="BH-7", stick_up_m=0.45, mark_to_lens_m=0.8)["depth_m"]["value"] == pytest.approx(0.35)
     client.bearing(120)
-    assert client.start(PILOT, 0.43)["activity"] == "resting"
-    bench.arrive(0.08)
+    assert client.start(PILOT, 0.38)["activity"] == "resting"
+    bench.arrive(0.03)
     client.mark("note", "=rust <b>stain</b>")
     with pytest.raises(RefusedError, match="recording from this zero"):
         client.zero()
@@ -34,7 +36,7 @@ def test_from_job_sheet_to_closing_check(make_bench):
     hole = Run.open(bench.run_path).job.hole
     assert (hole.id, hole.operator) == ("BH-7", "Day shift")
     (note,) = bench.capture().events("note")
-    assert note.depth_m == pytest.approx(0.08, abs=0.002) and note.data == {"text": "=rust <b>stain</b>"}
+    assert note.depth_m == pytest.approx(0.03, abs=0.002) and note.data == {"text": "=rust <b>stain</b>"}
     assert [event.data["bearing_deg"] for event in bench.capture().events("bearing")] == [120, 150]
     time_s, depth_m, _ = bench.depths().T
     assert time_s[np.argmax(depth_m > 0.001)] - time_s[0] >= 1
@@ -109,8 +111,8 @@ def test_an_interrupted_run_goes_on_once_depth_and_bearing_are_tied(make_bench):
 
 def test_the_zero_outlives_the_controller_but_not_the_counters_memory(make_bench):
     bench = make_bench(simulated=True).start_controller()
-    bench.descend(0.05)
-    bench.arrive(0.05)
+    bench.descend(0.025)
+    bench.arrive(0.025)
     bench.end_controller()
     bench.start_controller().assert_depth_is_true()
 

@@ -13,8 +13,10 @@ from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
 from probe.store.check import check
 from probe.store.run import Run
-from tests.hil.bench import PILOT
+from tests.hil.bench import INSTANT_LINK, PILOT
 from tests.hil.faulty_disk import FaultyDisk
+
+RIG_OPTIONS = INSTANT_LINK
 
 
 @pytest.fixture

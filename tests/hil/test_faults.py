@@ -90,7 +90,7 @@ def test_slack_cable_can_be_wound_in_while_the_run_is_open(make_bench):
     bench.assert_depth_is_true()
 
 
-@pytest.mark.parametrize("fault", ["wheel-slip", "counter-reset"])
+@pytest.mark.parametrize("fault", ["wheel-slip", pytest.param("counter-reset", marks=soak)])
 def test_a_depth_that_cannot_be_trusted_is_withheld_until_it_is_tied_again(bench, fault):
     bench.descend()
     bench.rig.inject(fault)
@@ -125,12 +125,12 @@ SINGLY = [[fault] for faults in ALL_AT_ONCE for fault in faults] + [["camera-cor
 )
 def test_a_noisy_line_gives_a_right_depth_or_a_stop(make_bench, faults):
     bench = make_bench(USUAL).start_controller()
-    bench.descend(0.1)
+    bench.descend(0.07)
     for fault in faults:
         bench.rig.inject(fault)
     status = bench.wait(lambda status: status["activity"] in ("idle", "stopped"))
     depth_m = bench.true_rest().depth_m
-    assert depth_m < 0.102 and (status["latch"] or depth_m > 0.098)
+    assert depth_m < 0.072 and (status["latch"] or depth_m > 0.068)
     for fault in faults:
         bench.rig.clear(fault)
     bench.assert_depth_is_true()

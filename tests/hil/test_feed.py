@@ -49,8 +49,8 @@ def test_any_drive_feeds_to_depth_and_turns_back(make_bench, options):
     bench = make_bench(**options).start_controller()
     bench.descend(0.5, past_m=0.055)
     bench.client.pause()
-    bench.client.start(PILOT, 0.04)
-    bench.arrive(0.04)
+    bench.client.start(PILOT, 0.05)
+    bench.arrive(0.05)
 
 
 @pytest.mark.soak
@@ -113,8 +113,7 @@ def test_an_unreferenced_lift_feeds_only_after_homing(make_bench, start_mm):
     assert -45 < bench.rig.state().carriage_mm <= 0
 
 
-def test_what_cannot_work_is_refused_before_anything_moves(make_bench):
-    bench = make_bench().start_controller()
+def test_what_cannot_work_is_refused_before_anything_moves(bench):
     with pytest.raises(RefusedError, match="No run is open"):
         bench.client.start(PILOT, 0.1)
     bench.open_run(depth_m=2)

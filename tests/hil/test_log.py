@@ -10,7 +10,9 @@ import pytest
 from probe.cli.main import main
 from probe.store.results import Results
 from probe.store.run import Run
-from tests.hil.bench import wait_for
+from tests.hil.bench import INSTANT_LINK, wait_for
+
+RIG_OPTIONS = INSTANT_LINK
 
 
 def log(bench, *arguments):

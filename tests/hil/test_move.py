@@ -3,8 +3,9 @@
 import pytest
 
 from probe.cli.main import main
-from tests.hil.bench import USUAL
+from tests.hil.bench import INSTANT_LINK, USUAL
 
+RIG_OPTIONS = INSTANT_LINK
 FAST = {"slow_m_min": 3}
 
 
