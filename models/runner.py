@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 MODELS = Path(__file__).parent
 STDERR = 2
+INT8S = np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float32)  # in the order of their bytes
 _redirecting = threading.Lock()
 
 
@@ -28,6 +29,13 @@ def _quiet() -> Iterator[None]:
         finally:
             os.dup2(saved, STDERR)
             os.close(saved)
+
+
+class Output(NamedTuple):
+    """(rows, columns, channels), left quantised so that large images can go through a lookup table."""
+
+    codes: NDArray[np.uint8]
+    levels: NDArray[np.float32]  # the value that each of the 256 codes stands for
 
 
 class Model:
@@ -46,10 +54,10 @@ class Model:
 
     def __call__(self, grey: NDArray[np.uint8]) -> list[NDArray[Any]]:
         """The outputs as float32 (rows, columns, channels), largest first."""
-        return [(values.astype(np.float32) - zero) * scale for values, scale, zero in self.quantised(grey)]
+        return [levels[codes] for codes, levels in self.quantised(grey)]
 
-    def quantised(self, grey: NDArray[np.uint8]) -> list[tuple[NDArray[np.int8], float, int]]:
-        """The outputs as (values, scale, zero point), largest first: for lookup tables on large images."""
+    def quantised(self, grey: NDArray[np.uint8]) -> list[Output]:
+        """Largest first."""
         interpreter = self._interpreter
         if grey.shape != self._shape:
             interpreter.resize_tensor_input(self._input["index"], [1, *grey.shape, 1])
@@ -58,9 +66,9 @@ class Model:
             self._shape = grey.shape
         interpreter.set_tensor(self._input["index"], cv2.LUT(grey, self._quantised)[None, :, :, None])
         interpreter.invoke()
-        outputs = [
-            (interpreter.get_tensor(output["index"])[0], *output["quantization"])
-            for output in interpreter.get_output_details()
-        ]
+        outputs = []
+        for details in interpreter.get_output_details():
+            scale, zero = details["quantization"]
+            outputs.append(Output(interpreter.get_tensor(details["index"])[0].view(np.uint8), (INT8S - zero) * scale))
         # The converter keeps neither the outputs' names nor their order.
-        return sorted(outputs, key=lambda output: -output[0].size)
+        return sorted(outputs, key=lambda output: -output.codes.size)

@@ -56,10 +56,9 @@ class Classifier:
         return Classification(pixels, patches)
 
     def _classify_tile(self, tile: Array) -> tuple[Array, Array]:
-        (pixel_logits, *pixel_scale), (patch_logits, *patch_scale) = self._model.quantised(tile)
-        levels = np.round(255 * _probabilities(*pixel_scale)).astype(np.uint8)
-        coarse = cv2.LUT(pixel_logits[..., 0].view(np.uint8), levels)
-        patches = _probabilities(*patch_scale)[patch_logits[..., 0].view(np.uint8)]
+        pixel_logits, patch_logits = self._model.quantised(tile)
+        coarse = cv2.LUT(pixel_logits.codes[..., 0], np.round(255 * _sigmoid(pixel_logits.levels)).astype(np.uint8))
+        patches = _sigmoid(patch_logits.levels)[patch_logits.codes[..., 0]]
         return cv2.resize(coarse, tile.shape[::-1], interpolation=cv2.INTER_LINEAR), patches
 
 
@@ -100,7 +99,5 @@ def _patch_count(length: int) -> int:
     return -(-length // PATCH_PX)
 
 
-def _probabilities(scale: float, zero: float) -> Array:
-    """The probability that each int8 logit stands for, indexed by its byte."""
-    logits = (np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float32) - zero) * scale
+def _sigmoid(logits: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)

@@ -27,10 +27,8 @@ class Upsampler:
         coloured = image.ndim == 3
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if coloured else image
         padded: Array = cv2.copyMakeBorder(grey, CONTEXT_PX, CONTEXT_PX, CONTEXT_PX, CONTEXT_PX, cv2.BORDER_REFLECT)
-        for values, scale, zero in reversed(self._model.quantised(padded)):
-            # Indexed by the int8 values' bytes.
-            levels = (np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float32) - zero) * scale * 255
-            residual = cv2.LUT(values.view(np.uint8), np.clip(levels.round(), -128, 127).astype(np.int8))
+        for codes, levels in reversed(self._model.quantised(padded)):
+            residual = cv2.LUT(codes, np.clip((levels * 255).round(), -128, 127).astype(np.int8))
             if coloured:
                 residual = cv2.merge([residual] * 3)
             image = cv2.add(doubled(image), residual, dtype=cv2.CV_8U)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.geometry.path import VERTICAL_WITHIN_DEG
 from pipeline.records import Array, WallGrid
 
-VERTICAL_WITHIN_DEG = 5
 FINEST_PITCH_MM = 0.1
 PIXELS_PER_DIAMETER = 1000  # the pitch coarsens in holes over 100 mm
 STEEPEST_APPARENT_DIP_DEG = 60  # of random planes, so that neighbours seldom cross

@@ -24,8 +24,8 @@ def outputs(pictures):
     for path in sorted(MODELS.glob("*.tflite")):
         model = Model(path)
         for name, picture in pictures.items():
-            for index, (values, _, _) in enumerate(model.quantised(picture)):
-                found[f"{path.stem} {name} {index}"] = values
+            for index, output in enumerate(model.quantised(picture)):
+                found[f"{path.stem} {name} {index}"] = output.codes.view(np.int8)
     return found
 
 
