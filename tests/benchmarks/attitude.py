@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from pipeline.geometry.attitude import SMOOTHING_LAG_S, Tuning, estimate_attitude
 from probe.export.table import write_table
 from probe.inputs.logs import read_imu_log
+from tests.benchmarks.measure import print_heading, print_row
 from tests.conftest import SHARED
 
 HALF_SAMPLE_S = 0.00175  # the lead of a filter that holds each rate over the interval before it
@@ -45,7 +46,7 @@ def score(path, lag_s, tuning=None):
 
 
 def accuracy():
-    print("| recording | live | VQF | smoothed | VQF | heading drift | heading error in sd | tilt in 95% |")
+    print_heading("recording", "live, °", "VQF", "smoothed, °", "VQF", "heading drift, °/min", "in sd", "tilt in 95%")
     rows = {}
     for name, vqf in VQF_DEG.items():
         live, smoothed = (score(SHARED / f"data/imu/{name}.npz", lag_s) for lag_s in (0, SMOOTHING_LAG_S))
@@ -60,7 +61,7 @@ def accuracy():
             np.mean([score(SHARED / f"data/imu/{name}.npz", lag_s, tuning)[0] for name in VQF_DEG])
             for lag_s in (0, SMOOTHING_LAG_S)
         )
-        print(f"latency taken as {latency_s * 1000:g} ms: mean of five {live:.3f} live, {smoothed:.3f} smoothed")
+        print(f"\nLatency taken as {latency_s * 1000:g} ms: mean of five {live:.3f} live, {smoothed:.3f} smoothed")
 
 
 def cost(folder, rows=1_000_000):
@@ -76,10 +77,11 @@ def cost(folder, rows=1_000_000):
         "live filter": lambda: estimate_attitude(time_s, gyro, accel, lag_s=0),
         "smoother": lambda: estimate_attitude(time_s, gyro, accel),
     }
+    print_heading(f"{rows:,} samples", "CPU s")
     for name, task in work.items():
         started = time.process_time()
         task()
-        print(f"{name}: {time.process_time() - started:.2f} s of CPU for {rows:,} samples at 100 Hz", flush=True)
+        print_row(name, f"{time.process_time() - started:.2f}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import numpy as np
 from probe.sim.hole import random_hole
 from probe.sim.rig.options import TINY_CAMERA, RigOptions
 from probe.sim.rig.rig import SimRig
+from probe.sim.specimen import Specimen
 from probe.sim.wall import true_wall
 from probe.store.run import Run
 from tests.benchmarks.measure import best_of, print_heading, print_row, probe_cost, python_cost
@@ -30,8 +31,7 @@ def start_up(scratch):
 
 
 def timed(command, size, *arguments):
-    cost = probe_cost(*arguments)
-    print_row(f"`probe {command}`", size, f"{cost.cpu_s:.2f}", f"{cost.wall_s:.2f}", f"{cost.peak_mb:.0f}")
+    print_row(f"`probe {command}`", size, *probe_cost(*arguments).cells())
 
 
 def table(path, header, *columns):
@@ -70,6 +70,17 @@ def unwrapped(scratch):
         )
 
 
+def specimens(scratch):
+    specimen = Specimen(SEED, (3840, 2748))
+    for count in (1, 20):
+        folder = scratch / f"photos-{count}"
+        folder.mkdir()
+        for number in range(1, count + 1):
+            shot = specimen.photograph(specimen.longest_mm * number / (count + 1))
+            cv2.imwrite(str(folder / f"cycles_{number}000.jpg"), shot.grey)
+        timed("measure", f"{count} of 3840×2748", "measure", folder, "--out", scratch / f"lengths-{count}")
+
+
 def runs(scratch):
     for length_m in (0.3, 2):
         twins = [scratch / f"{name}-{length_m}" for name in ("one", "two")]
@@ -102,7 +113,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         start_up(Path(folder))
         print_heading("command", "input", "CPU s", "wall s", "peak MB")
-        for benchmark in (tables, unwrapped, runs, correction):
+        for benchmark in (tables, specimens, unwrapped, runs, correction):
             benchmark(Path(folder))
 
 

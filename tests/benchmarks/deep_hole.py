@@ -1,4 +1,4 @@
-"""A deep hole through processing, the page's data and every export: python -m tests.benchmarks.deep_hole [METRES]
+"""A deep hole through processing, the page and every export: python -m tests.benchmarks.deep_hole [METRES]
 
 The simulator writes the capture directly, once, into build/bench/. `make soak` drives the controller down a long hole.
 """
@@ -17,7 +17,9 @@ from probe.sim.script import Script
 from probe.sim.survey import SimSurvey
 from probe.store.run import Run
 from tests.benchmarks.measure import folder_mb, print_heading, print_row, probe_cost
+from tests.benchmarks.page import print_times_heading, review
 from tests.benchmarks.recordings import CACHE, REST_S, SD, SEED, SPEED_M_MIN
+from tests.browser import chromium
 
 KEPT_FRAMES_HZ = 10  # the controller keeps a frame every 5 mm
 FOUND_WITHIN_M = 0.01
@@ -37,8 +39,7 @@ def capture(length_m):
 
 
 def timed(name, *arguments):
-    cost = probe_cost(*arguments)
-    print_row(name, f"{cost.cpu_s:.1f}", f"{cost.wall_s:.1f}", f"{cost.peak_mb:.0f}")
+    print_row(name, *probe_cost(*arguments).cells())
 
 
 def main(length_m=300.0):
@@ -49,6 +50,9 @@ def main(length_m=300.0):
     for name in FORMATS:
         with tempfile.TemporaryDirectory() as out:
             timed(f"`probe export --format {name}`", "export", path, "--format", name, "--out", Path(out))
+    print_times_heading()
+    with chromium() as browser:
+        review(browser, Run.open(path), length_m)
     findings, planes = Findings(Run.open(path)), deep_hole(length_m).planes
     found = sum(any(abs(pick.depth_m - true.depth_m) < FOUND_WITHIN_M for pick in findings.planes) for true in planes)
     print(f"\n{found} of {len(planes)} planes found, {len(findings.planes) - found} others.", end=" ")

@@ -3,7 +3,6 @@
 The wall error is how far the fitted lens misplaces the wall of a 76 mm hole, for a centred camera.
 """
 
-import time
 from itertools import islice
 
 import cv2
@@ -16,6 +15,7 @@ from pipeline.geometry.lens_target import find_target
 from probe.inputs.lens import lens_model
 from probe.sim.camera import sim_lens
 from probe.sim.target import target_views
+from tests.benchmarks.measure import print_heading, print_row
 
 RADIUS_MM = 38
 VIEWS = 20
@@ -53,14 +53,12 @@ def main():
         "800×800, 190°": LensModel("fisheye", 800, 800, 245, 245, 403, 396, (-0.01, 0.001, 0, 0)),
         "1280×720 fisheye, flat port in water": BehindFlatPort("fisheye", 1280, 720, 330, 330, 634, 362),
     }
+    print_heading("lens", "model chosen", "views", "error, px", "wall error, mm")
     for name, lens in lenses.items():
         sightings = [found for found in map(find_target, islice(target_views(lens), VIEWS)) if found]
-        start = time.process_time()
         result = calibrate_lens(sightings, lens.width, lens.height)
-        print(
-            f"{name}: {result.lens.model}, {result.views} views, {result.error_px:.2f} px, "
-            f"wall error {wall_error_mm(lens, result.lens):.2f} mm, fitted in {time.process_time() - start:.1f} s"
-        )
+        error_mm = wall_error_mm(lens, result.lens)
+        print_row(name, result.lens.model, result.views, f"{result.error_px:.2f}", f"{error_mm:.2f}")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,9 @@ class Cost(NamedTuple):
     wall_s: float
     peak_mb: float
 
+    def cells(self):
+        return f"{self.cpu_s:.2f}", f"{self.wall_s:.2f}", f"{self.peak_mb:.0f}"
+
 
 def python_cost(*arguments):
     command = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *map(str, arguments)]

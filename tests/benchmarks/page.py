@@ -3,7 +3,6 @@
 These are wall-clock times, so run it on a quiet machine. Name `live`, `stop` or `depth` to run only those.
 """
 
-import os
 import random
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import numpy as np
 
 from probe.sim.rig.options import RigOptions
 from probe.sim.rig.rig import SimRig
+from tests.benchmarks.measure import print_heading, print_row
 from tests.browser import Screen, chromium, launch
 from tests.field_service import PATIENT, Service
 from tests.hil.bench import wait_for
@@ -24,7 +24,7 @@ LIVE_FROM_M, LIVE_TO_M = 0.4, 1.4
 SAMPLE_S = 0.1
 PROCESSING_S = 300
 BROWSERS, STOPS = 10, 15
-LONG_RUN_M, JUMPS = 100, 20
+LONG_RUN_M, JUMPS, EDITS = 100, 20, 5
 # Keeps the deepest row of wall in any tile that has come. Rows that nothing has painted yet are flat.
 WATCH_TILES = r"""() => {
     const [plainFetch, columns, flat] = [window.fetch, 64, 12];
@@ -68,13 +68,18 @@ TIME_A_JUMP = """(depth) => new Promise((resolve) => {
 })"""
 
 
-def report(name, values, unit, target):
-    median, high = np.percentile(values, [50, 95])
-    print(
-        f"{name}: median {median:.3g}, 95% {high:.3g}, worst {max(values):.3g} {unit} "
-        f"(target {target}; {len(values)} samples; load {os.getloadavg()[0]:.1f})",
-        flush=True,
-    )
+def print_times_heading():
+    print_heading("page", "samples", "median ms", "worst ms", "target ms")
+
+
+def report(name, times_ms, target_ms=""):
+    print_row(name, len(times_ms), f"{np.median(times_ms):.0f}", f"{max(times_ms):.0f}", target_ms)
+
+
+def timed_ms(work, *arguments, **options):
+    began_s = time.monotonic()
+    work(*arguments, **options)
+    return 1000 * (time.monotonic() - began_s)
 
 
 @contextmanager
@@ -114,7 +119,7 @@ def live(browser, folder):
         m_per_row = api.get(f"/runs/{name}/wall").json()["mm_per_px"] / 1000
     time_s, lens_m, shown_rows = np.array(trail).T
     behind_s = time_s - np.interp(shown_rows * m_per_row, lens_m, time_s)
-    report("Live wall behind the probe at 3 m/min", behind_s[lens_m > LIVE_FROM_M], "s", "2 s")
+    report("live wall behind the probe at 3 m/min", 1000 * behind_s[lens_m > LIVE_FROM_M], 2000)
 
 
 def stop(browser, folder):
@@ -141,37 +146,40 @@ def stop(browser, folder):
             delays_ms.append(1000 * min(sent_s - touched_s for sent_s in rig.stops() if sent_s > touched_s))
             api.do("/reset")
         screens[0].context.close()
-    report(f"STOP to the wire, {BROWSERS} pages open", delays_ms, "ms", "150 ms")
+    report(f"STOP to the wire, {BROWSERS} pages open", delays_ms, 150)
 
 
 def depth(browser, folder):
-    run = long_run(folder / "long", LONG_RUN_M)
+    review(browser, long_run(folder / "long", LONG_RUN_M), LONG_RUN_M)
+
+
+def review(browser, run, length_m):
     with Service("view", run.path) as service:
-        began_s = time.monotonic()
-        screen = watching(browser, service)
+        screen = Screen(browser, service.origin, "tablet")
         with screen.context:
-            screen.page.locator(".leaflet-tile-loaded canvas").first.wait_for()
-            print(f"Opening a {LONG_RUN_M} m run: {time.monotonic() - began_s:.1f} s to the wall", end="")
-            screen.button("Review").wait_for()
-            print(f", {time.monotonic() - began_s:.1f} s to its picks")
+            wall_ms = timed_ms(screen.page.goto, service.link)
+            wall_ms += timed_ms(screen.page.locator(".leaflet-tile-loaded canvas").first.wait_for)
+            report(f"open a {length_m:g} m run, to the wall", [wall_ms])
+            report("and to its picks", [wall_ms + timed_ms(screen.button("Review").wait_for)])
             for name, zooms in (("the whole width", 0), ("0.1 mm a pixel or finer", 2)):
                 for _ in range(zooms):
                     screen.tap("Zoom in")
                     screen.page.wait_for_timeout(1000)
-                depths_m = [f"{random.uniform(1, LONG_RUN_M - 1):.2f}" for _ in range(JUMPS)]
-                times_ms = [screen.page.evaluate(TIME_A_JUMP, depth_m) for depth_m in depths_m]
-                report(f"Any depth, at {name}", times_ms, "ms", "500 ms")
+                depths_m = [f"{random.uniform(1, length_m - 1):.2f}" for _ in range(JUMPS)]
+                report(f"any depth, at {name}", [screen.page.evaluate(TIME_A_JUMP, each) for each in depths_m], 500)
 
-            api = service.api()
-            key = api.get("/runs/long/planes").json()["planes"][0]["key"]
-            began_s = time.monotonic()
-            api.patch(f"/runs/long/picks/{key}", json={})
-            count = len(api.get("/runs/long/planes").json()["planes"])
-            print(f"Accepting one of {count} planes and listing them again: {time.monotonic() - began_s:.2f} s")
+            api, path = service.api(), f"/runs/{run.path.name}"
+            planes = api.get(f"{path}/planes").json()["planes"]
+            times_ms = [
+                timed_ms(api.patch, f"{path}/picks/{plane['key']}", json={}) + timed_ms(api.get, f"{path}/planes")
+                for plane in planes[:EDITS]
+            ]
+            report(f"accept one of {len(planes):,} planes, and list them again", times_ms)
 
 
 def main():
     random.seed(0)
+    print_times_heading()
     with chromium() as browser:
         for measure in (live, stop, depth):
             if measure.__name__ in (sys.argv[1:] or [measure.__name__]):

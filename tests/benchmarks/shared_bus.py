@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from drivers.errors import DeviceError
+from tests.benchmarks.measure import print_heading, print_row
 from tests.drivers.benches import open_bench
 
 STOPS = 40
@@ -41,7 +42,7 @@ def stop_delays_ms(fault):
 
 
 if __name__ == "__main__":
-    print("| counter | median ms | worst ms |\n| --- | --- | --- |")
+    print_heading("counter on the lift's line", "median ms to the wire", "worst ms")
     for name, fault in (("read without pause", None), ("silent, with a 200 ms timeout", "counter-silent")):
         delays_ms = stop_delays_ms(fault)
-        print(f"| {name} | {statistics.median(delays_ms):.0f} | {max(delays_ms):.0f} |")
+        print_row(name, f"{statistics.median(delays_ms):.0f}", f"{max(delays_ms):.0f}")
