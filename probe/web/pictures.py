@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from pipeline.cracks.classifier import CRACK_LEVEL
 from pipeline.records import Array
 from probe.export.marking import CRACK_BGR
 from probe.findings.wall import OrientedWall
@@ -12,7 +13,6 @@ TILE_QUALITY, PREVIEW_QUALITY = 88, 70
 PREVIEW_WIDTH_PX = 640
 # A camera's JPEG this large is wide enough to decode at half size, which is quicker.
 LARGE_FRAME_BYTES = 100_000
-CRACK_THRESHOLD = 128
 
 
 def camera_preview(jpeg: bytes) -> bytes:
@@ -30,7 +30,7 @@ def wall_tile(wall: OrientedWall, level: int, index: int, marked: bool) -> bytes
     rows = (index * TILE_ROWS, TILE_ROWS, level)
     image = wall.image(*rows)
     if marked:
-        image[wall.crack(*rows) >= CRACK_THRESHOLD] = CRACK_BGR
+        image[wall.crack(*rows) >= CRACK_LEVEL] = CRACK_BGR
     return _encode(image, TILE_QUALITY)
 
 
