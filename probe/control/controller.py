@@ -35,6 +35,7 @@ class Controller:
         self.config = config
         self.clock = clock
         self.lock = threading.Lock()
+        self.notifier = Notifier()
         self.latch = Latch(config.control.state_dir)
         self.rig = Rig(config, clock, self._may_move, self._crash)
         self.motion: Motion | None = None
@@ -47,7 +48,6 @@ class Controller:
         self.failure: str | None = None  # a fault in the controller itself, which must then end
 
         self._guard = Guard(self.rig)
-        self._notifier = Notifier()
         self._noted_stop = self.latch.reason
         # Unlike an Event, a SimpleQueue may be put to from a signal handler.
         self._brake_calls: queue.SimpleQueue[None] = queue.SimpleQueue()
@@ -59,7 +59,7 @@ class Controller:
         self.rig.start()
         for worker in self._workers:
             worker.start()
-        self._notifier.ready()
+        self.notifier.ready()
 
     def close(self) -> None:
         """Leave the lift at rest, and the latch and zero on the disk."""
@@ -125,7 +125,7 @@ class Controller:
                 if self.motion or self._lift_unsettled:
                     self._trip(str(error))
         self.turned_real_s = time.monotonic()
-        self._notifier.alive()
+        self.notifier.alive()
         time.sleep(max(self.clock.real(began_s + TURN_S - self.clock.now()), MIN_SLEEP_S))
 
     def _supervise(self) -> None:

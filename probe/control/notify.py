@@ -13,13 +13,14 @@ class Notifier:
         address = os.environ.get("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address
         self._next_s = 0.0
+        self.withheld = False  # while another part of the service is hung
 
     def ready(self) -> None:
         self._send(b"READY=1")
 
     def alive(self) -> None:
         """Call this from the loop being watched, as often as it turns."""
-        if time.monotonic() >= self._next_s:
+        if not self.withheld and time.monotonic() >= self._next_s:
             self._next_s = time.monotonic() + WATCHDOG_PERIOD_S
             self._send(b"WATCHDOG=1")
 

@@ -44,6 +44,10 @@ class Processor:
             if self._process is None or self._process.poll():
                 self._start()
 
+    def wait(self) -> None:
+        if self._process:
+            self._process.wait()
+
     def _start(self) -> None:
         self._starts += 1
         with self._log_path.open("wb") as log:

@@ -37,6 +37,11 @@ class Recorder:
         """How overdue the next flush is, in real seconds."""
         return time.monotonic() - self._flushed_s - FLUSH_PERIOD_S
 
+    @property
+    def held_up(self) -> bool:
+        """Whether data is waiting in memory for a disk that has stalled or failed."""
+        return self._thread.is_alive() and self.late_s > FLUSH_PERIOD_S
+
     def add_frame(self, time_s: float, jpeg: bytes) -> None:
         if not self._queue(lambda: self._writer.add_frame(time_s, jpeg), len(jpeg)):
             self.dropped_frames += 1

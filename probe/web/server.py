@@ -4,6 +4,7 @@ import asyncio
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
@@ -19,6 +20,7 @@ EVERY_ADDRESS = "0.0.0.0"
 WORKER_THREADS = 3
 THREAD_TURN_S = 0.001
 LAST_REQUESTS_S = 1
+PULSE_PERIOD_S = 0.5
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -43,8 +45,8 @@ def print_link(listener: socket.socket, secret: str) -> str:
     return link
 
 
-def run_server(app: FastAPI, listener: socket.socket) -> None:
-    """Returns after Ctrl-C or SIGTERM."""
+def run_server(app: FastAPI, listener: socket.socket, pulse: Callable[[], None] = lambda: None) -> None:
+    """Returns after Ctrl-C or SIGTERM. The event loop calls `pulse` for as long as it turns, however busy it is."""
     settings = uvicorn.Config(
         app,
         http="h11",  # it limits the size of headers
@@ -57,9 +59,16 @@ def run_server(app: FastAPI, listener: socket.socket) -> None:
         timeout_graceful_shutdown=LAST_REQUESTS_S,
     )
 
+    async def keep_pulsing() -> None:  # uvicorn's `callback_notify` would fall silent when the clock is set back
+        while True:
+            pulse()
+            await asyncio.sleep(PULSE_PERIOD_S)
+
     async def serve() -> None:
         anyio.to_thread.current_default_thread_limiter().total_tokens = WORKER_THREADS
+        pulsing = asyncio.create_task(keep_pulsing())
         await uvicorn.Server(settings).serve([listener])
+        pulsing.cancel()
 
     sys.setswitchinterval(THREAD_TURN_S)
     # uvicorn raises the signal again once it has ended, and our callers must still clean up.

@@ -1,6 +1,7 @@
 """`probe serve`: the page, its API and the controller behind them."""
 
 import os
+import threading
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +17,7 @@ from probe.errors import InputError
 from probe.web.api import box, lift
 from probe.web.app import create_app
 from probe.web.library import Library
+from probe.web.progress import finish_leftovers
 from probe.web.rig import Rig
 from probe.web.security.secret import SECRET_FILE, load_secret
 from probe.web.server import listen, origin_of, print_link, run_server
@@ -45,8 +47,10 @@ def serve(config_path: Path, port: int | None = None, host: str | None = None) -
             print(f"Serving {origin_of(listener)}; the code is in {state_dir / SECRET_FILE}", flush=True)
         else:
             print_link(listener, site.secret)
+        if control.live_processing:
+            threading.Thread(target=finish_leftovers, args=(site.library, state_dir), daemon=True).start()
         with rig.supervisor:
-            run_server(app, listener)
+            run_server(app, listener, rig.supervisor.pulse)
 
 
 def _sound_part(model: type[Settings], table: object) -> Settings:

@@ -1,7 +1,6 @@
 """Keep a controller running beside the web server, and say why when there cannot be one."""
 
 import logging
-import os
 import subprocess
 import sys
 import threading
@@ -10,18 +9,18 @@ from pathlib import Path
 from drivers.errors import DeviceError
 from probe.config.rig import load_config
 from probe.control.halt import halt
-from probe.control.notify import WATCHDOG_PERIOD_S, Notifier
+from probe.control.lifeline import ServerEnd
+from probe.control.notify import Notifier
 from probe.errors import InputError, ProbeError
 
 RETRY_S = 3.0
 EXIT_WAIT_S = 10.0
+LAST_WORDS_S = 0.5
 EXIT_BAD_INPUT = 2
 log = logging.getLogger(__name__)
 
 
 class Supervisor:
-    """The control loop feeds systemd's watchdog. Only while there is no controller does this feed it instead."""
-
     def __init__(self, config_path: Path) -> None:
         self.problem: str | None = None
         self._config_path = config_path
@@ -32,6 +31,7 @@ class Supervisor:
         self._thread = threading.Thread(target=self._supervise, name="supervisor")
 
     def __enter__(self) -> None:
+        self._lifeline = ServerEnd()
         self._notifier.ready()
         self._thread.start()
 
@@ -44,6 +44,14 @@ class Supervisor:
         self._thread.join(EXIT_WAIT_S)
         if self._thread.is_alive():
             self.halt("The controller hung as the service ended.")
+        self._lifeline.close()
+
+    def pulse(self) -> None:
+        """Call this from the server's loop. The control loop feeds systemd's watchdog only while it is called."""
+        if self._controller:
+            self._lifeline.pulse()
+        else:
+            self._notifier.alive()
 
     def halt(self, reason: str) -> str:
         """Stop the lift without the controller's help."""
@@ -60,24 +68,24 @@ class Supervisor:
                 self.problem = str(error)
             else:
                 self._run_controller()
-            for _ in range(round(RETRY_S / WATCHDOG_PERIOD_S)):
-                self._notifier.alive()
-                self._closing.wait(WATCHDOG_PERIOD_S)
+            self._closing.wait(RETRY_S)
 
     def _run_controller(self) -> None:
-        command = [sys.executable, "-m", "probe.control", f"--config={self._config_path}", f"--parent={os.getpid()}"]
+        command = [sys.executable, "-m", "probe.control", f"--config={self._config_path}", "--served"]
         with self._handover:
             if self._closing.is_set():
                 return
-            controller = self._controller = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+            controller = subprocess.Popen(command, stdin=self._lifeline.far_end, stderr=subprocess.PIPE, text=True)
+            self._controller = controller
         self.problem = None
         last_line: list[str] = []
-        # The processor inherits the pipe and outlives the controller, so its end says nothing about the controller's.
         relay = threading.Thread(target=_relay, args=(controller, last_line), daemon=True)
         relay.start()
         status = controller.wait()
+        with self._handover:
+            self._controller = None
         if status == EXIT_BAD_INPUT:
-            relay.join(WATCHDOG_PERIOD_S)
+            relay.join(LAST_WORDS_S)
             self.problem = "".join(last_line).removeprefix("probe: ").strip()
         elif status and not self._closing.is_set():  # with status 0 it was told to end, and has stopped the lift
             self.problem = "The controller ended, and is being started again."

@@ -3,11 +3,13 @@
 import math
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from probe.control import space
+from probe.control.__main__ import heed_server
 from probe.control.protocol import RefusedError
 from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
@@ -43,6 +45,8 @@ def test_a_five_second_stall_stops_the_lift_and_loses_nothing(bench, disk):
     disk.flowing.clear()
     stalled_s = time.monotonic()
     assert "stalled" in bench.stopped()
+    heed_server(bench.station, SimpleNamespace(listen=lambda: None, cut=False, silent=True))
+    assert not bench.station.controller.notifier.withheld  # the watchdog would kill what waits in memory
     time.sleep(max(stalled_s + 5 - time.monotonic(), 0))
     disk.flowing.set()
     frames = bench.client.status()["run"]["frames"]

@@ -4,7 +4,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
 
 import pytest
@@ -92,17 +91,10 @@ def test_a_sound_controller_is_not_ended_for_a_cut_cable(make_bench):
 
 
 @pytest.mark.soak
-def test_the_controller_ends_with_its_parent(make_bench):
-    bench = make_bench()
-    child = (
-        f"[sys.executable, '-m', 'probe.control', '--config', {str(bench.config_path)!r}, '--parent', str(os.getpid())]"
-    )
-    with subprocess.Popen([sys.executable, "-c", f"import os, subprocess, sys; subprocess.run({child})"]) as parent:
-        try:
-            bench.wait_until_healthy()
-            bench.descend()
-        finally:
-            parent.kill()
+def test_the_controller_ends_with_its_server(make_bench):
+    bench = make_bench().spawn_controller("--served", stdin=subprocess.PIPE)
+    bench.descend()
+    bench.process.stdin.close()
     wait_for(lambda: find_holder(bench.config.control.state_dir) is None)
     assert bench.rig.state().motor_mm_s == 0 and "service ended" in latch(bench)
     assert bench.capture().closed

@@ -1,6 +1,7 @@
 """The test plays systemd: it runs the unit's commands on the simulated rig, and listens on the notify socket."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -53,7 +54,15 @@ def drain(link):
             pass
 
 
-def test_ready_then_watchdog_then_silence_when_the_loop_hangs_then_the_lift_is_stopped(rig, tmp_path):
+def falls_silent(link):
+    drain(link)
+    link.settimeout(3 * WATCHDOG_PERIOD_S)
+    with suppress(TimeoutError):
+        return not link.recv(64)
+    return True
+
+
+def test_ready_then_watchdog_then_silence_when_server_or_loop_hangs_then_the_lift_is_stopped(rig, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(HANGING)
     name = f"probe-systemd-{os.getpid()}"
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
@@ -72,12 +81,15 @@ def test_ready_then_watchdog_then_silence_when_the_loop_hangs_then_the_lift_is_s
             systemd.settimeout(PATIENCE_S)
             assert [systemd.recv(64), systemd.recv(64)] == [b"WATCHDOG=1"] * 2
 
+            service.process.send_signal(signal.SIGSTOP)
+            wait_for(lambda: falls_silent(systemd))
+            service.process.send_signal(signal.SIGCONT)
+            systemd.settimeout(PATIENCE_S)
+            assert systemd.recv(64) == b"WATCHDOG=1"  # a server that was only slow is forgiven
+
             (tmp_path / "hang").touch()
             wait_for((tmp_path / "hung").exists)
-            drain(systemd)
-            systemd.settimeout(3 * WATCHDOG_PERIOD_S)
-            with pytest.raises(TimeoutError):
-                systemd.recv(64)
+            assert falls_silent(systemd)
             assert Client(tmp_path / "state").status()["loop_age_s"] > 2 * WATCHDOG_PERIOD_S
 
             service.process.kill()

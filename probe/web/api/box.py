@@ -13,9 +13,10 @@ from probe.errors import InputError, ProbeError
 from probe.web import work
 from probe.web.api.lift import ThisCaller
 from probe.web.box import system
+from probe.web.progress import runs_in
 from probe.web.rig import in_own_thread
 from probe.web.security.secret import sign_in_link
-from probe.web.site import NamedRun, ThisSite
+from probe.web.site import NamedRun, Site, ThisSite
 from probe.web.tasks import Task
 
 YEAR_2025_S, YEAR_2100_S = 1_735_689_600, 4_102_444_800
@@ -27,9 +28,13 @@ class Time(Section):
     unix_s: float = Field(ge=YEAR_2025_S, le=YEAR_2100_S)
 
 
+class Shutdown(Section):
+    finish_later: bool = False
+
+
 @router.get("/box")
-async def box(site: ThisSite) -> dict[str, object]:
-    return {"unix_s": time.time(), "can_shut_down": site.settings.allow_shutdown}
+def box(site: ThisSite) -> dict[str, object]:
+    return {"unix_s": time.time(), "can_shut_down": site.settings.allow_shutdown, "processing": _processing(site)}
 
 
 @router.get("/sign-in.png")
@@ -53,7 +58,7 @@ async def copy_to_usb(run: NamedRun, site: ThisSite) -> Task:
 
 
 @router.post("/shutdown")
-async def shut_down(site: ThisSite, caller: ThisCaller) -> dict[str, bool]:
+async def shut_down(site: ThisSite, caller: ThisCaller, body: Shutdown | None = None) -> dict[str, bool]:
     """systemd then ends the service, which stops the lift and closes its files."""
     if not site.settings.allow_shutdown:
         raise InputError("This box is not switched off from the page. Set [service] allow_shutdown = true.")
@@ -63,5 +68,11 @@ async def shut_down(site: ThisSite, caller: ThisCaller) -> dict[str, bool]:
         raise ProbeError("A run is open. Finish it first.")
     if site.tasks.busy:
         raise ProbeError("A copy or an export is still being made. Wait for it.")
+    if not (body and body.finish_later) and (names := await in_own_thread(lambda: _processing(site))):
+        raise ProbeError(f"{names[0]} is still being processed. Wait for it, or have it finished at the next start.")
     await in_own_thread(system.switch_off)
     return {"shutting_down": True}
+
+
+def _processing(site: Site) -> list[str]:
+    return [run.path.name for run in runs_in("processing", site.library)]

@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -18,16 +18,14 @@ from probe.findings.findings import Findings
 from probe.findings.sheet import reported_bearing, reported_north, surveyed_path
 from probe.store.capture import Capture
 from probe.store.files import replacing
-from probe.store.results import Results, has_results
-from probe.store.run import Run
 from probe.web.api.bodies import amended_sheet
 from probe.web.api.replies import measured
+from probe.web.progress import readable_results, state_of
 from probe.web.security.guard import client_of
 from probe.web.site import NamedRun, ThisSite
 from probe.web.snapshots import read_run, reviewed_findings
 
 SURVEY_FILE = "survey.csv"
-State = Literal["open", "interrupted", "empty", "processing", "finished"]
 router = APIRouter()
 
 
@@ -134,24 +132,13 @@ def _entry(name: str, folder: Path, open_run: Path | None) -> dict[str, Any]:
     try:
         run = read_run(folder)
         opened = Capture(run).events("opened")
-        results = Results.open(run) if has_results(run) else None
+        results = readable_results(run)
         return {
             "name": name,
-            "state": _state(run, results, open_run),
+            "state": "open" if run.path == open_run else state_of(run),
             "hole": run.job.hole,
             "opened_utc": opened[0].data.get("utc") if opened else None,
             "length_m": len(results.rows) * results.grid.m_per_row if results else 0,
         }
     except (ProbeError, OSError) as error:
         return {"name": name, "state": "damaged", "problem": str(error)}
-
-
-def _state(run: Run, results: Results | None, open_run: Path | None) -> State:
-    if run.path == open_run:
-        return "open"
-    capture = Capture(run)
-    if not capture.closed:
-        return "interrupted"
-    if results and results.finished:
-        return "finished"
-    return "processing" if capture.video or capture.wall_image or capture.frames(limit=1) else "empty"

@@ -10,10 +10,11 @@ from probe.config.job import MAX_HOLE_M
 from probe.export.conventions import wall_edges
 from probe.findings.wall import OrientedWall
 from probe.store.capture import Capture
-from probe.store.results import MAX_LEVEL, has_results
+from probe.store.results import MAX_LEVEL
 from probe.store.run import Run
 from probe.web.api.replies import measured
 from probe.web.pictures import TILE_ROWS, wall_tile
+from probe.web.progress import readable_results
 from probe.web.site import NamedRun
 from probe.web.snapshots import wall_findings, wall_version
 
@@ -27,7 +28,7 @@ router = APIRouter()
 @router.get("/runs/{name}/wall")
 def wall(run: NamedRun) -> Response:
     """Null until the processor has made some wall."""
-    findings = wall_findings(run) if has_results(run) else None
+    findings = wall_findings(run) if readable_results(run) else None
     if findings is None or not (rows := findings.results.rows):
         return measured(None)
     grid, finished = findings.wall.grid, findings.results.finished

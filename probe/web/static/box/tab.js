@@ -1,4 +1,4 @@
-import { onUnmounted, ref } from "../vue.js";
+import { computed, onUnmounted, ref } from "../vue.js";
 import { get, picture, post } from "../api.js";
 import { attempt } from "../notices.js";
 import DeviceList from "../parts/device-list.js";
@@ -6,7 +6,7 @@ import { usePolling } from "../polling.js";
 import { status } from "../rig.js";
 import { session, signOut } from "../session.js";
 
-const POLL_MS = 5000;
+const POLL_MS = 2000;
 
 export default {
   components: { DeviceList },
@@ -18,11 +18,12 @@ export default {
     onUnmounted(() => code.value && URL.revokeObjectURL(code.value));
 
     const showCode = () => attempt(async () => (code.value = await picture("/sign-in.png")));
+    const processing = computed(() => box.value.processing.join(", "));
     async function shutDown() {
-      await post("/shutdown");
+      await post("/shutdown", { finish_later: Boolean(processing.value) });
       power.value = "off";
     }
-    return { box, code, power, showCode, shutDown, status, session, signOut };
+    return { box, code, power, processing, showCode, shutDown, status, session, signOut };
   },
   template: `
     <div class="page columns">
@@ -44,10 +45,18 @@ export default {
       </section>
       <section v-if="box?.can_shut_down" class="card">
         <h2>End of the day</h2>
+        <p v-if="processing && power !== 'off'" class="banner" aria-busy="true"><Icon name="autorenew" />
+          <span>
+            Still processing {{ processing }}. The recording is safe: if you shut down now, the box processes it again
+            when it is next switched on.
+          </span>
+        </p>
         <p v-if="power === 'off'" class="banner good">Shutting down. Wait half a minute, then cut the power.</p>
         <div v-else-if="power === 'asked'" class="row">
           <button @click="power = 'on'">Not now</button>
-          <ActionButton class="primary" :action="shutDown">Yes, shut down</ActionButton>
+          <ActionButton :class="{ primary: !processing }" :action="shutDown">
+            {{ processing ? "Shut down anyway" : "Yes, shut down" }}
+          </ActionButton>
         </div>
         <button v-else @click="power = 'asked'"><Icon name="power_settings_new" />Shut the box down</button>
       </section>

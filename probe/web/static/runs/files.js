@@ -97,6 +97,10 @@ export default {
           </ul>
           <p v-else-if="run.state === 'open'" class="banner">This run is still open. Close it from Log.</p>
           <p v-else-if="run.state === 'empty'" class="banner">Nothing was logged in this run.</p>
+          <template v-else-if="run.state !== 'processing'">
+            <p class="banner">The recording is safe, but its wall and picks are not finished.</p>
+            <ActionButton class="primary" :action="process">Process it</ActionButton>
+          </template>
           <p v-else class="banner" aria-busy="true"><Icon name="autorenew" />
             <span>
               Waiting for the wall and its picks.
@@ -129,7 +133,7 @@ export default {
           </details>
         </fieldset>
         <div v-if="run.state !== 'open'" class="row">
-          <ActionButton v-if="run.state !== 'empty'" class="quiet" :action="process">Process again</ActionButton>
+          <ActionButton v-if="ready" class="quiet" :action="process">Process again</ActionButton>
           <ActionButton v-if="status.mode === 'field' && !status.run" class="quiet" :action="reopen">
             Go on logging it
           </ActionButton>

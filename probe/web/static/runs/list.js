@@ -9,6 +9,7 @@ export const STATES = {
   open: "Being logged",
   interrupted: "Interrupted",
   empty: "Nothing logged",
+  unprocessed: "Not processed",
   processing: "Processing",
   finished: "Ready",
   damaged: "Damaged",
