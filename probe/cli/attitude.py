@@ -10,6 +10,7 @@ from tqdm import tqdm
 from pipeline.geometry.attitude import SAMPLES_AT_ONCE, SMOOTHING_LAG_S, Attitude, AttitudeFilter, Picture
 from pipeline.geometry.attitude_steps import GAP_S
 from pipeline.records import Array
+from probe.cli.argument_types import out_file
 from probe.errors import InputError
 from probe.export.table import Columns, refuse_overwrite, write_blocks
 from probe.inputs.logs import DepthLog, ImuLog, read_depth_log, read_imu_log
@@ -23,7 +24,7 @@ MIN_TRAVEL_M = 0.002  # more than a counter's flicker
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("imu", type=Path, metavar="IMU.csv", help="time_s, gx, gy, gz (rad/s), ax, ay, az (m/s²)")
-    parser.add_argument("--out", type=Path, required=True, metavar="CSV", help="a row for each sample")
+    parser.add_argument("--out", type=out_file, required=True, metavar="CSV", help="a row for each sample")
     parser.add_argument("--live", action="store_true", help="do not smooth with later samples")
     parser.add_argument(
         "--depth", type=Path, metavar="CSV", help="a depth log, so that twist during travel is not taken for gyro bias"

@@ -1,6 +1,7 @@
 import argparse
 from pathlib import Path
 
+from probe.store.capture import Capture
 from probe.store.check import check
 from probe.store.run import Run
 
@@ -10,11 +11,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    verdict = check(Run.open(args.run))
+    opened = Run.open(args.run)
+    verdict, capture = check(opened), Capture(opened)
     for problem in verdict.problems:
         print(f"Damaged: {problem}.")
     if verdict.counts:
-        print("Holds {frames} frames, {depths} depths, {imu} IMU samples and {events} events.".format(**verdict.counts))
+        imported = capture.video or capture.wall_image
+        pictures = imported.name if imported else f"{verdict.counts['frames']} frames"
+        print(f"Holds {pictures},", "{depths} depths, {imu} IMU samples and {events} events.".format(**verdict.counts))
     if verdict.problems:
         print("Restore the run from a copy." + (" `probe process` uses what is left." if verdict.counts else ""))
     elif verdict.closed:

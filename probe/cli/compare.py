@@ -2,24 +2,18 @@ import argparse
 import math
 from pathlib import Path
 
-from tqdm import tqdm
-
+from probe.cli.argument_types import out_folder, positive
+from probe.cli.batch import progress_bar
 from probe.processing.compare import Change, compare
 from probe.processing.compare_files import write_comparison
 from probe.processing.compare_verdict import Tolerances
 from probe.store.run import Run
 
 
-def positive(text: str) -> float:
-    if not float(text) > 0:
-        raise argparse.ArgumentTypeError("must be more than 0")
-    return float(text)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", type=Path, metavar="BEFORE", help="the earlier run, whose depths and north are used")
     parser.add_argument("after", type=Path, metavar="AFTER")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--out", type=out_folder, required=True, metavar="DIR")
     limits = parser.add_argument_group("how closely the runs must agree")
     shown = "default %(default)g"
     limits.add_argument("--depth-mm", type=positive, default=Tolerances.depth_mm, metavar="MM", help=shown)
@@ -30,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     before, after = Run.open(args.before), Run.open(args.after)
     tolerances = Tolerances(args.depth_mm, args.dip_deg, args.direction_deg)
-    with tqdm(total=1.0, desc="Comparing", bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None) as bar:
-        comparison = compare(before, after, tolerances, lambda done: bar.update(done - bar.n))
+    with progress_bar("Comparing") as progress:
+        comparison = compare(before, after, tolerances, progress)
     path = write_comparison(comparison, args.out)
     agreement = comparison.agreement
     print(f"Compared {agreement.top_m:.2f}–{agreement.bottom_m:.2f} m. {comparison.verdict}")

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from pipeline.cracks.classifier import THRESHOLD, Classifier
 from pipeline.cracks.neighbours import confirmed, roles
+from probe.cli.argument_types import out_folder
 from probe.errors import InputError
 from probe.export.detection import write_detection, write_overlay
 from probe.inputs.image import read_image
@@ -16,15 +17,13 @@ from probe.inputs.image import read_image
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE")
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="folder for NAME.mask.png and NAME.patches.csv"
+        "--out", type=out_folder, required=True, metavar="DIR", help="folder for NAME.mask.png and NAME.patches.csv"
     )
     parser.add_argument("--overlay", action="store_true", help="also write NAME.overlay.jpg, with the cracks marked")
     parser.add_argument("--model", type=Path, help="a model from `probe train`, in place of the shipped one")
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.out.exists() and not args.out.is_dir():
-        raise InputError(f"{args.out} is a file. Give a folder for --out.")
     classifier = Classifier(args.model)
     images = list(dict.fromkeys(args.images))
     done: dict[str, Path] = {}

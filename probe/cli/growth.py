@@ -3,21 +3,19 @@
 import argparse
 from pathlib import Path
 
+from probe.cli.argument_types import out_folder
 from probe.cli.model_options import add_options, given_options
-from probe.errors import InputError
 from probe.specimens.growth import growth
 from probe.specimens.options import GrowthOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", type=Path, metavar="A_N.csv", help="cycles and length_mm, such as lengths.csv")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the tables and plots")
+    parser.add_argument("--out", type=out_folder, required=True, metavar="DIR", help="folder for the tables and plots")
     add_options(parser, GrowthOptions, fit_range=("LOW", "HIGH"))
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.out.is_file():
-        raise InputError(f"{args.out} is a file. Give a folder for --out.")
     result = growth(args.table, args.out, **given_options(args, GrowthOptions))
     print(*result.summary(), f"Results are in {args.out}", sep="\n")
     return 0

@@ -7,9 +7,11 @@ module has `add_arguments(parser)` and `run(args) -> int`.
 import argparse
 import errno
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from drivers.errors import DeviceError, PortMissingError
 from pipeline.errors import UnusableInputError
@@ -49,8 +51,14 @@ REMEDIES = {
 }
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """In one line, like every other error; argparse would print the whole usage above it."""
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="probe", description="Borehole inspection controller.")
+    parser = Parser(prog="probe", description="Borehole inspection controller.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
@@ -82,6 +90,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # redirected on Windows, it has no "Δ" or "√"
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         return int(args.command_main(args))

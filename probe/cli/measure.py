@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from probe.cli.argument_types import out_folder
 from probe.cli.model_options import add_options, given_options
 from probe.config.devices import CameraSettings
 from probe.config.loading import validate
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "images", nargs="+", metavar="IMAGE", help="photographs, or a folder; with --watch, a folder or camera"
     )
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="folder for lengths.csv and the pictures"
+        "--out", type=out_folder, required=True, metavar="DIR", help="folder for lengths.csv and the pictures"
     )
     parser.add_argument("--cycles", type=Path, metavar="CSV", help="a table of image and cycles, in place of the names")
     add_options(parser, MeasureOptions, notch=("X", "Y"))

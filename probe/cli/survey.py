@@ -1,7 +1,6 @@
 """probe survey: deviation stations to positions, by minimum curvature."""
 
 import argparse
-import math
 from pathlib import Path
 from typing import get_args
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from pipeline.geometry.bearings import GridFactors, North, Norths, grid_factors
 from pipeline.geometry.path import HolePath
+from probe.cli.argument_types import number, out_file
 from probe.errors import InputError
 from probe.export.table import refuse_overwrite, write_table
 from probe.inputs.stations import DipDown, Stations, read_stations
@@ -18,7 +18,7 @@ DECIMALS = 4
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("stations", type=Path, metavar="STATIONS.csv", help="depth_m, inclination_deg, azimuth_deg")
-    parser.add_argument("--out", type=Path, required=True, metavar="CSV", help="a row for each station")
+    parser.add_argument("--out", type=out_file, required=True, metavar="CSV", help="a row for each station")
     parser.add_argument("--hole", metavar="NAME", help="which hole, if the table holds several")
     parser.add_argument("--dip-down", choices=get_args(DipDown), help="the sign of a downward Dip")
     parser.add_argument("--north", choices=get_args(North), help="of the azimuths; default: as headed, or grid")
@@ -27,12 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--collar", type=number, nargs=3, metavar=("EAST", "NORTH", "LEVEL"), help="add map coordinates"
     )
     parser.add_argument("--crs", help="the collar's map grid, such as EPSG:32632, for convergence and scale")
-
-
-def number(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ValueError(text)
-    return value
 
 
 def run(args: argparse.Namespace) -> int:
@@ -69,9 +63,14 @@ def run(args: argparse.Namespace) -> int:
         print(f"Grid convergence {grid.convergence_deg:+.3f}°, scale {grid.scale:.6f}.")
     print(
         f"Wrote {len(east)} stations to {args.out}, by {target} north. At {stations.depth_m[-1]:.2f} m the hole is "
-        f"{east[-1]:.2f} m east, {north[-1]:.2f} m north and {-up[-1]:.2f} m below the collar."
+        f"{_toward(east[-1], 'east', 'west')}, {_toward(north[-1], 'north', 'south')} and "
+        f"{_toward(-up[-1], 'below', 'above')} the collar."
     )
     return 0
+
+
+def _toward(offset_m: float, positive: str, negative: str) -> str:
+    return f"{abs(offset_m):.2f} m {negative if round(offset_m, 2) < 0 else positive}"
 
 
 def _source_north(args: argparse.Namespace, stations: Stations) -> North:

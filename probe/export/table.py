@@ -10,6 +10,7 @@ import numpy as np
 from pipeline.records import Array
 from probe.errors import InputError
 from probe.store.files import replacing
+from probe.store.layout import belongs_to_run
 
 Values = Sequence[Any] | Array
 Columns = Mapping[str, Values]
@@ -24,11 +25,13 @@ def spreadsheet_safe(text: str) -> str:
 
 
 def refuse_overwrite(out: Path, *inputs: Path | None) -> None:
-    """Check, before any work, that a table written to `out` destroys none of the inputs."""
+    """Check, before any work, that a table written to `out` destroys none of the inputs, and no part of a run."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give the name of a file to write.")
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"{out} is also an input. Write to another file.")
+    if out.exists() and belongs_to_run(out):
+        raise InputError(f"{out} is part of a run, and nothing overwrites one. Write to another file.")
 
 
 def write_table(path: Path, columns: Columns, decimals: Mapping[str, int] | None = None, delimiter: str = ",") -> None:

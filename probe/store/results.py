@@ -99,9 +99,6 @@ class Results:
         """What the stages say of their work; `time_s` is how far into the capture they have got."""
         return {name: json.loads(value) for name, value in self._query("SELECT name, value FROM notes")}
 
-    def strip_numbers(self) -> list[int]:
-        return [number for (number,) in self._query("SELECT number FROM strips ORDER BY number")]
-
     @property
     def rows(self) -> range:
         """From the first stored strip to the last."""

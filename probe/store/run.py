@@ -11,15 +11,17 @@ from probe.config.job import Job
 from probe.config.loading import read_toml, validate
 from probe.errors import InputError
 from probe.store.files import sync, write_text
+from probe.store.layout import CAPTURE_DIR, JOB_FILE, RESULTS_DIR, is_run
+
+__all__ = ["JOB_FILE", "Run", "require_unused"]
 
 FORMAT_VERSION = 1
-JOB_FILE = "job.toml"
 # Files that a job names are copied into the run, so that the folder opens on any machine.
 ATTACHMENTS = (("hole", "survey"), ("processing", "classifier"))
 
 
 def require_unused(path: Path) -> None:
-    if (path / JOB_FILE).exists():
+    if is_run(path):
         raise InputError(f"{path} already holds a run, and nothing overwrites one. Choose another folder.")
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} exists and is not an empty folder. Choose another name for the run.")
@@ -29,8 +31,8 @@ class Run:
     def __init__(self, path: Path, job: Job) -> None:
         self.path = path
         self.job = job
-        self.capture_dir = path / "capture"
-        self.results_dir = path / "results"
+        self.capture_dir = path / CAPTURE_DIR
+        self.results_dir = path / RESULTS_DIR
 
     @classmethod
     def create(cls, path: Path, job: Job) -> "Run":
@@ -61,14 +63,17 @@ class Run:
         try:
             yield run
         except BaseException:
-            shutil.rmtree(path)
-            if existed:
-                path.mkdir()
+            # A folder that was there stays: it may be the working one, a link or a stick's root.
+            for made in path.iterdir() if existed else [path]:
+                if made.is_dir():
+                    shutil.rmtree(made)
+                else:
+                    made.unlink()
             raise
 
     @classmethod
     def open(cls, path: Path) -> "Run":
-        if not (path / JOB_FILE).is_file():
+        if not is_run(path):
             raise InputError(f"{path} is not a run: it has no {JOB_FILE}. Give the run's own folder.")
         values = read_toml(path / JOB_FILE).unwrap()
         version = values.pop("format_version", None)
