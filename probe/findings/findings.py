@@ -67,7 +67,10 @@ class Findings:
         first, stop = min(cells, default=0), max(cells, default=-1) + 1
         spanned = np.zeros(stop - first)
         spanned[filled - first] = shares[shares > 0]
-        return self.georeference.depth_m(np.arange(first, stop + 1) * cell_m), spanned
+        edges_m = np.arange(first, stop + 1) * cell_m
+        if image := next((event.data for event in self.events if event.kind == "image"), None):
+            edges_m = np.clip(edges_m, image["top_m"], image["bottom_m"])  # it ends where the user said
+        return self.georeference.depth_m(edges_m), spanned
 
     @property
     def top_m(self) -> float:

@@ -64,6 +64,7 @@ def test_a_recording_becomes_a_run_with_its_plane_in_place_whatever_the_datum(fo
     assert_plane(folder, PLANE.depth_m)
     assert (folder / "run/capture/video.avi").read_bytes() == (folder / "video.avi").read_bytes()
     assert main(["check", "run"]) == 0
+    assert "Holds video.avi," in capsys.readouterr().out
 
 
 def test_video_alone_needs_only_a_field_of_view_and_shows_no_north(folder, capsys):
@@ -94,6 +95,8 @@ def test_an_unwrapped_image_becomes_a_run_at_its_own_scale(folder):
     assert imported("wall.png --top 12 --bottom 12.3") == 0
     assert Results.open(Run.open(folder / "run")).grid.mm_per_px == pytest.approx(0.2, abs=0.005)
     assert_plane(folder, 12 + PLANE.depth_m)
+    findings = Findings(Run.open(folder / "run"))
+    assert (findings.top_m, findings.bottom_m) == pytest.approx((12, 12.3))
 
 
 def later(name):
@@ -144,6 +147,14 @@ def test_a_folder_that_is_in_use_is_left_alone(folder):
     (folder / "run/notes.txt").write_text("mine")
     assert imported() == 2
     assert [path.name for path in (folder / "run").iterdir()] == ["notes.txt"]
+
+
+def test_a_failed_import_leaves_a_linked_folder_as_it_was(folder, capsys):
+    picture(folder)
+    (folder / "stick").mkdir()
+    (folder / "run").symlink_to("stick")
+    assert imported("wall.png --top 0 --bottom 500") == 2
+    assert list((folder / "run").iterdir()) == []
 
 
 @pytest.mark.parametrize(
