@@ -17,10 +17,11 @@ from probe.store.picks import to_json
 
 MANIFEST_FILE = "export.json"
 SUPERSEDED_FOLDER = "superseded"
-EDITION_DIGITS = 12
+DIGEST_DIGITS = 12
 
 
 class Manifest(BaseModel):
+    run: str = ""  # a digest of its path: holes' names repeat, and get corrected
     edition: str = ""
     conventions: dict[str, str] = {}
     files: dict[str, list[str]]  # by format
@@ -36,7 +37,11 @@ def edition(findings: Findings) -> str:
         [to_json(review) for review in read_reviews(run)],
         (findings.top_m, findings.bottom_m),
     ]
-    return hashlib.sha256(repr(state).encode()).hexdigest()[:EDITION_DIGITS]
+    return _digest(state)
+
+
+def _digest(state: object) -> str:
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:DIGEST_DIGITS]
 
 
 class Delivery:
@@ -45,7 +50,13 @@ class Delivery:
         self._out = out
         self._staging = staging
         self._earlier = _read_manifest(out)
-        self._manifest = Manifest(edition=edition(findings), conventions=statements(findings), files={})
+        run = _digest(str(findings.run.path.resolve()))
+        self._manifest = Manifest(run=run, edition=edition(findings), conventions=statements(findings), files={})
+        if self._earlier.run not in ("", run):
+            raise InputError(
+                f"{out} holds the export of another run, of hole {self._earlier.conventions.get('hole')}. "
+                "Export to another folder, or empty that one."
+            )
 
     def staging(self, name: str) -> Path:
         folder = self._staging / name
@@ -59,9 +70,10 @@ class Delivery:
             staged = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
             self._manifest.files[name] = [path.as_posix() for path in staged]
             moves |= {self._out / relative: path for relative, path in staged.items()}
+        ours = {self._out / file for files in self._earlier.files.values() for file in files}
         for target, path in moves.items():
-            if target.is_dir() or target.parent.is_file():
-                raise InputError(f"{target} cannot be written: that name is in use. Export to another folder.")
+            if target.is_dir() or target.parent.is_file() or (target.exists() and target not in ours):
+                raise InputError(f"{target} is in the way, and is no earlier export. Move it, or export elsewhere.")
             sync(path)
         self._clear_earlier()
         write_text(self._out / MANIFEST_FILE, self._manifest.model_dump_json(indent=1))

@@ -114,3 +114,19 @@ def test_csv_loads_no_heavy_library(tmp_path):
     command = [sys.executable, "-c", script, "export", run.path, "--format=csv", "--out", tmp_path / "out"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert not loaded & {"matplotlib", "pandas", "pyproj", "scipy", "reportlab"}
+
+
+def test_a_persons_own_file_of_the_same_name_is_not_replaced(run, tmp_path):
+    (out := tmp_path / "client").mkdir()
+    (out / "cracks.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"cracks\.csv is in the way"):
+        export(run, ["csv"], out)
+    assert contents(out) == {"cracks.csv": b"mine"}
+
+
+def test_another_runs_export_is_not_replaced(run, tmp_path):
+    out = exported(run, "csv")
+    before = contents(out)
+    with pytest.raises(InputError, match="holds the export of another run"):
+        export(drawn_run(tmp_path / "elsewhere/run", 0, 0.2), ["csv"], out)
+    assert contents(out) == before
