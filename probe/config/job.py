@@ -1,5 +1,6 @@
 """What a run needs in order to be processed: the lens, the job sheet and the processing settings."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
@@ -33,6 +34,8 @@ class Intrinsics(Section):
         if len(self.distortion) not in counts:
             allowed = " or ".join(map(str, counts[1:]))
             raise ValueError(f"distortion has {len(self.distortion)} numbers; a {self.model} lens takes {allowed}")
+        if len(self.distortion) in COEFFICIENT_COUNTS["fisheye"][1:] and "model" not in self.model_fields_set:
+            raise ValueError('needs model = "pinhole" or "fisheye", since either has 4 distortion numbers')
         return self
 
 
@@ -56,6 +59,9 @@ class Hole(Section):
     client: Text = Field(default="", description="For the report's header.")
     project: Text = Field(default="", description="For the report's header.")
     operator: Text = Field(default="", description="Who logged the hole.")
+    logged_on: date | None = Field(
+        default=None, description="An imported log's date, as `2026-05-04`. A rig keeps its own."
+    )
     diameter_mm: float = Field(ge=20, le=1000, description="Of the hole, not the core.")
     depth_m: float | None = Field(default=None, gt=0, le=MAX_HOLE_M, description="Open depth, as taped.")
     casing_m: float | None = Field(
@@ -101,6 +107,10 @@ class Hole(Section):
     def _consistent(self) -> "Hole":
         if self.north == "magnetic" and self.declination_deg is None:
             raise ValueError('north = "magnetic" needs declination_deg (east positive)')
+        if self.declination_deg and "north" not in self.model_fields_set:
+            raise ValueError(
+                'declination_deg needs north = "magnetic", or "grid" or "true" if bearings are not by compass'
+            )
         if self.crs and self.collar is None:
             raise ValueError("crs needs collar = [east, north, level]; leave both out for local coordinates")
         return self

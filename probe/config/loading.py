@@ -27,7 +27,8 @@ def read_toml(path: Path) -> tomlkit.TOMLDocument:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except TOMLKitError as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. Write decimals with a point, and text in straight quotes."
+            f"{path} is not valid TOML: {error}. "
+            "Give each setting once, with a point in decimals, straight quotes round text, and / in paths."
         ) from error
 
 
@@ -62,6 +63,7 @@ def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if not keys:
         return f"{where} {message}.".lstrip()
+    message = "it should be text, in quotes" if problem["type"] == "string_type" else message
     return f"{where} = {problem['input']!r:.60}: {message.replace('Input should', 'it should')}."
 
 

@@ -17,6 +17,10 @@ class Section(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _choice_in_any_case(cls, value: object, info: ValidationInfo) -> object:
-        allowed = choices(cls.model_fields[info.field_name or ""])
+    def _as_meant(cls, value: object, info: ValidationInfo) -> object:
+        """A choice may be typed in any case, but `true` is not the number 1."""
+        field = cls.model_fields[info.field_name or ""]
+        if isinstance(value, bool) and {int, float} & {field.annotation, *get_args(field.annotation)}:
+            raise ValueError("it should be a number")
+        allowed = choices(field)
         return next((choice for choice in allowed if str(choice).lower() == str(value).strip().lower()), value)

@@ -66,8 +66,9 @@ def statement_line(findings: Findings) -> str:
 
 
 def logged_on(findings: Findings) -> str:
-    """The UTC date on which the run was opened. An imported one has none."""
-    return next((event.data.get("utc", "")[:10] for event in findings.events if event.kind == "opened"), "")
+    """The UTC date on which the run was opened. An imported one has only the job sheet's."""
+    opened = (event.data.get("utc", "")[:10] for event in findings.events if event.kind == "opened")
+    return next(opened, str(findings.hole.logged_on or ""))
 
 
 def width_limit_mm(findings: Findings) -> float:

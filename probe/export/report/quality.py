@@ -86,7 +86,7 @@ def _north(findings: Findings) -> str:
     if not findings.georeference.oriented:
         return north
     declination = f", declination {hole.declination_deg:+g}° (east positive)" if hole.north == "magnetic" else ""
-    return f"{north}. The crew's bearings were from {hole.north} north{declination}"
+    return f"{north}. Bearings were given from {hole.north} north{declination}"
 
 
 def _heading_uncertainty(findings: Findings) -> str:
@@ -109,13 +109,16 @@ def _coverage(findings: Findings) -> str:
 def _resolution(findings: Findings) -> str:
     grid = findings.wall.grid
     return (
-        f"The camera resolves {grid.camera_mm_per_px:.2f} mm a pixel, and the wall is stored at {grid.mm_per_px:g} mm. "
+        f"The camera resolves {grid.camera_mm_per_px:.2f} mm a pixel, "
+        f"and the wall is stored at {grid.mm_per_px:.2g} mm. "
         f"Widths under {width_limit_mm(findings):g} mm are detected but not measured"
     )
 
 
 def _lens(findings: Findings) -> str:
     lens = findings.run.job.camera
+    if findings.notes.get("raw_angle") == "image":
+        return "Not used: the wall was imported already unwrapped"
     if not lens.calibrated:
         return f"None: a field of view of {lens.fov_deg:g}° is assumed" if lens.fov_deg else "None"
     water = "with" if lens.water else "no"

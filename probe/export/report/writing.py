@@ -51,5 +51,5 @@ def _orientations(findings: Findings) -> list[Block]:
         return [Note("No natural break was found, so there is no stereonet and there are no sets.")]
     if not findings.georeference.oriented:
         why = Note(f"North: {statements(findings)['north']}. There can be no stereonet and no sets.")
-        return [why, Figures([stereonet.dip_counts(findings)])]
+        return [Figures([stereonet.dip_counts(findings)]), why]
     return [Figures([stereonet.stereonet(findings), stereonet.rose(findings)]), *listings.sets(findings)]

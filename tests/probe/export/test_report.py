@@ -15,6 +15,7 @@ from probe.export.report.pdf_fonts import runs
 from probe.findings.editing import review_pick
 from probe.findings.findings import Findings
 from probe.store.capture import Event
+from probe.store.run import Run
 from tests.drawn_run import drawn_run, plane
 from tests.exported import ags, exported, pdf_text, rows
 
@@ -122,3 +123,10 @@ def test_a_pole_plots_opposite_its_dip_direction():
     poles = np.array([Orientation(*plane).pole for plane in [(0, 0), (60, 90), (89.999, 0)]])
     on_net = (stereonet.project(poles) - stereonet.CENTRE) / stereonet.RADIUS_MM
     assert on_net == approx(np.array([(0, 0), (-math.sqrt(0.5), 0), (0, 1)]), abs=1e-4)
+
+
+def test_an_imported_image_has_the_sheets_date_and_claims_no_lens(tmp_path):
+    run = drawn_run(tmp_path / "run", 0, 0.2, notes={"raw_angle": "image"}, mm_per_px=0.331613, logged_on="2026-05-04")
+    text = pdf_text(exported(Run.open(run.path), "report"))
+    for shown in ("2026-05-04", "imported already unwrapped", "stored at 0.33 mm"):
+        assert shown in text
