@@ -35,12 +35,14 @@ RADIANS_PER_SECOND = _spellings({"rads radsec": 1.0, "degs degsec dps": math.pi 
 METRES_PER_SECOND_SQUARED = _spellings({"ms2 mss": 1.0, "g": STANDARD_GRAVITY, "mg": STANDARD_GRAVITY / 1000})
 
 BRACKETED_UNIT = re.compile(r"[\[({,].*")
+# An undecodable byte before a letter stays, or a "µm" that was not saved as UTF-8 would be read as "m".
+PUNCTUATION = re.compile(r"(?!\N{REPLACEMENT CHARACTER}[a-z])[\W_]")
 
 
 def squash(text: str) -> str:
     """Only the letters and digits, in lower case: "Rate [°/s]" becomes "ratedegs"."""
     plain = unicodedata.normalize("NFKC", re.sub("[°º]", "deg", text)).casefold()
-    return re.sub(r"[\W_]", "", plain)
+    return PUNCTUATION.sub("", plain)
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,11 @@ def test_a_windows_degree_sign_is_harmless_and_utf_16_is_named(read):
         read(CLEAN, encoding="utf-16")
 
 
+def test_a_windows_micro_sign_is_not_dropped_from_a_unit(read):
+    with pytest.raises(InputError, match="is unknown"):
+        read("MD [µm],Inc\n1,1\n", encoding="cp1252")
+
+
 @pytest.mark.parametrize("limit", ["MAX_TABLE_ROWS", "MAX_TABLE_BYTES"])
 def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(table_module, limit, 3)
