@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PureWindowsPath
 
@@ -32,12 +33,13 @@ def cycles_in_name(image: Path) -> float | None:
 
 
 def read_cycles(path: Path) -> dict[str, float]:
-    """By file name in lower case, with or without its ending as the table has it."""
+    """By file name, with or without its ending as the table has it."""
     table = read_table(path, [IMAGE, CYCLES])
     table.refuse(table["cycles"] < 0, "cycles", "below zero. Correct the row.")
+    table.refuse(table["image"] == "", "cycles", "with no image named. Fill in its file name.")
     counts: dict[str, float] = {}
     for row, (name, count) in enumerate(zip(table["image"], table["cycles"].tolist(), strict=True)):
-        if counts.setdefault(PureWindowsPath(name).name.casefold(), count) != count:
+        if counts.setdefault(_folded(PureWindowsPath(name).name), count) != count:
             raise table.error(row, f"{name} already has another cycle count. Keep one.")
     return counts
 
@@ -45,7 +47,12 @@ def read_cycles(path: Path) -> dict[str, float]:
 def cycles_of(image: Path, table: Mapping[str, float] | None) -> float | None:
     if table is None:
         return cycles_in_name(image)
-    return table.get(image.name.casefold(), table.get(image.stem.casefold()))
+    return table.get(_folded(image.name), table.get(_folded(image.stem)))
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter, and a spreadsheet does not."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def series_key(image: Path, cycles: float | None) -> tuple[float, list[str | int]]:

@@ -20,6 +20,7 @@ LENGTH = Column(
     "length_mm", ("a", "crack length", "crack size", "crack", "cracks", "front"), MILLIMETRES, allow_empty=True
 )
 SPECIMEN = Column("specimen", ("sample", "specimen id", "sample id"), required=False, text=True)
+FLAGS = Column("flags", required=False, text=True)
 EXTRAS = [
     Column(name, aliases, units, required=False, allow_empty=True)
     for name, aliases, units in (
@@ -47,7 +48,7 @@ def read_readings(path: Path, options: GrowthOptions) -> tuple[list[Readings], l
     """Each specimen's readings, and notes for the user."""
     cycles, length = _headed(CYCLES, options.cycles_column), _headed(LENGTH, options.length_column)
     specimen = _headed(SPECIMEN, options.specimen_column)
-    table = _read(path, [cycles, length, specimen, *EXTRAS])
+    table = _read(path, [cycles, length, specimen, FLAGS, *EXTRAS])
     notes = list(table.notes)
     if "tip_x_px" in table and options.width_mm and options.offset_mm is None:
         raise InputError(
@@ -59,6 +60,9 @@ def read_readings(path: Path, options: GrowthOptions) -> tuple[list[Readings], l
     if empty.any():
         notes.append(f"{path}: passed over the rows with no length ({empty.sum()} of {len(empty)}).")
         table = table.select(~empty)
+    if "flags" in table and (cut := np.char.find(table["flags"], "leaves_picture") >= 0).any():
+        notes.append(f"{path}: passed over the rows whose crack runs out of the picture ({cut.sum()} of {len(cut)}).")
+        table = table.select(~cut)
     table.refuse(table[cycles.name] < 0, cycles.name, "below zero. Correct the row.")
     table.refuse(table[length.name] < 0, length.name, "below zero. Correct the row.")
     counts = table[cycles.name] * options.cycles_unit
@@ -122,5 +126,5 @@ def _by_specimen(table: Table, names: Array, counts: Array) -> list[Array]:
             "Keep one reading, or add a column headed specimen.",
         )
     if not same_specimen.any():
-        raise InputError(f"{table.path} has one reading of a specimen, and a rate needs two. Add more.")
+        raise InputError(f"{table.path} has under two usable readings of any specimen, and a rate needs two. Add more.")
     return np.split(order, np.flatnonzero(~same_specimen) + 1)

@@ -129,9 +129,16 @@ def plan_series(places: Iterable[Path], cycles: Path | None) -> list[tuple[Path,
     """The images and their cycle counts, in order. A folder stands for the images in it."""
     images = [image for place in places for image in (images_in(place) if place.is_dir() else [place])]
     images = [image for image in images if not is_result(image)]
-    if not images:
-        raise InputError("There are no photographs to measure. Name JPEG, PNG or TIFF files, or a folder of them.")
-    return in_order(images, read_cycles(cycles) if cycles else None)
+    # A mistyped folder must not replace earlier results with an empty table.
+    if not any(image.is_file() for image in images):
+        missing = f"There is no {images[0]}." if images else "There are no photographs to measure."
+        raise InputError(f"{missing} Name JPEG, PNG or TIFF files, or a folder of them.")
+    planned = in_order(images, read_cycles(cycles) if cycles else None)
+    if cycles and all(count is None for _, count in planned):
+        raise InputError(
+            f"{cycles} gives no count for any of the photographs, such as {images[0].name}. Check its names."
+        )
+    return planned
 
 
 def measure(

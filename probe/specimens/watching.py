@@ -52,7 +52,8 @@ def watch_camera(
     with closing(Camera(spec, Clock())) as camera:
         camera.open()
         folder.mkdir(parents=True, exist_ok=True)
-        names = (folder / f"frame_{number:06d}.jpg" for number in count(1))
+        taken = {image.stem.partition("-")[0] for image in images_in(folder)}
+        stems = (stem for number in count(1) if (stem := f"frame_{number:06d}") not in taken)
         start_s = due_s = None
         while True:
             frame = camera.read(CAMERA_PATIENCE_S)
@@ -60,7 +61,9 @@ def watch_camera(
                 warn(camera.problem or "The camera sends no pictures. Check its cable and power.")
             elif due_s is None or frame.time_s >= due_s:
                 start_s, due_s = frame.time_s if start_s is None else start_s, frame.time_s + every_s
-                image = next(name for name in names if not name.exists())
+                cycles = round(first_cycles + hz * (frame.time_s - start_s)) if hz else None
+                # Only the clock knew the count, so the name keeps it for measuring the frames again.
+                image = folder / (f"{next(stems)}.jpg" if cycles is None else f"{next(stems)}-{cycles}cycles.jpg")
                 with replacing(image) as draft:
                     draft.write_bytes(frame.jpeg)
-                yield image, round(first_cycles + hz * (frame.time_s - start_s)) if hz else None
+                yield image, cycles

@@ -97,3 +97,11 @@ def test_a_published_test_gives_its_authors_rate(shared):
 def test_published_tables_are_read_as_they_are(shared, name, options, specimens, first_mm):
     readings = growth(shared / "data/reference/fatigue" / name, **options).readings
     assert (len(readings), readings[0].length_mm[0]) == (specimens, pytest.approx(first_mm))
+
+
+def test_a_length_that_is_only_a_lower_bound_gives_no_rate(tmp_path):
+    found = growth(table(tmp_path, "cycles,length_mm,flags\n0,20,\n1000,21,\n9000,21.5,leaves_picture shrinks\n"))
+    assert found.curves[0].rates.mm_per_cycle == pytest.approx([0.001])
+    assert "runs out of the picture (1 of 3)" in found.notes[0]
+    with pytest.raises(InputError, match="needs two"):
+        growth(table(tmp_path, "cycles,length_mm,flags\n0,20,leaves_picture\n1000,21,leaves_picture\n"))

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from probe.cli.main import main
+from probe.errors import InputError
 from probe.specimens.cycles import cycles_in_name
 from probe.specimens.growth import growth
-from probe.specimens.series import measure
+from probe.specimens.series import measure, plan_series
 from tests.drawn_specimen import NOTCH_TIP, PX_PER_MM, drawn, saved, wandering
 
 
@@ -124,3 +125,19 @@ def test_the_outside_series_with_no_option(shared):
         assert found.length_mm == pytest.approx(float(truth["length_mm"]), abs=0.05)
         assert 1 / found.mm_per_px == pytest.approx(float(truth["px_per_mm"]), rel=0.002)
         assert not found.flags
+
+
+def test_a_mistyped_folder_leaves_earlier_results_alone(tmp_path, capsys):
+    (tmp_path / "lengths.csv").write_text("earlier")
+    assert main(["measure", str(tmp_path / "fotos"), "--out", str(tmp_path)]) == 2
+    assert "fotos" in capsys.readouterr().err
+    assert (tmp_path / "lengths.csv").read_text() == "earlier"
+
+
+def test_a_table_of_cycles_must_name_the_photographs_however_accents_are_stored(tmp_path):
+    (image := tmp_path / "e\N{COMBINING ACUTE ACCENT}prouvette 1.jpg").touch()
+    (table := tmp_path / "cycles.csv").write_text("image,cycles\nÉprouvette\xa01,4000\n", encoding="utf-8")
+    assert plan_series([image], table) == [(image, 4000)]
+    table.write_text("image,cycles\nanother,4000\n")
+    with pytest.raises(InputError, match="no count for any"):
+        plan_series([image], table)

@@ -5,6 +5,7 @@ from contextlib import suppress
 import cv2
 
 from probe.cli.main import main
+from probe.specimens.cycles import cycles_in_name
 from probe.specimens.watching import FolderWatch
 from tests.drawn_specimen import drawn, saved, wandering
 
@@ -42,6 +43,7 @@ def test_watching_a_camera_keeps_its_frames_and_counts_cycles(tmp_path):
                 camera.write(frames[1] + frames[2])
 
     threading.Thread(target=feed, daemon=True).start()
+    saved(tmp_path / "out/frames/frame_000001-0cycles.jpg", drawn())  # from before a restart
     options = [
         "--watch",
         "--every-s",
@@ -56,5 +58,6 @@ def test_watching_a_camera_keeps_its_frames_and_counts_cycles(tmp_path):
     ]
     assert main(["measure", str(pipe), *options, "--out", str(tmp_path / "out")]) == 0
     done.set()
-    assert (tmp_path / "out/frames/frame_000001.jpg").read_bytes() == frames[0]
-    assert (tmp_path / "out/lengths.csv").read_text().splitlines()[1].startswith("frame_000001.jpg,500,")
+    first = tmp_path / "out/frames/frame_000002-500cycles.jpg"
+    assert (first.read_bytes(), cycles_in_name(first)) == (frames[0], 500)
+    assert (tmp_path / "out/lengths.csv").read_text().splitlines()[1].startswith(f"{first.name},500,")
