@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from probe.bench.check import Check
 from probe.config.control import ControlSettings
+from probe.control import space
 
 TRIAL_BYTES = 4_000_000
 ROOMY_MB = 5000
@@ -19,9 +19,9 @@ ROOT = Path("/")
 
 
 def check_disk(settings: ControlSettings) -> Iterator[Check]:
-    folder = _nearest_existing(settings.runs_dir)
+    folder = space.nearest_existing(settings.runs_dir)
     try:
-        free_mb = shutil.disk_usage(folder).free / 1e6
+        free_mb = space.free_mb(folder)
         if free_mb <= settings.reserve_mb:
             yield Check("disk", "failed", f"{folder} has only {free_mb:.0f} MB free. Copy runs off, then delete them.")
             return
@@ -37,13 +37,8 @@ def check_disk(settings: ControlSettings) -> Iterator[Check]:
         yield Check("disk", "warning", "That is little for a day's holes. Copy runs off, then delete them.")
     if rate_mb_s < SLOW_MB_S:
         yield Check("disk", "warning", "That is slow, and a stalled disk stops the lift. Record to an SSD.")
-    if not os.access(_nearest_existing(settings.state_dir), os.W_OK):
+    if not os.access(space.nearest_existing(settings.state_dir), os.W_OK):
         yield Check("disk", "failed", f"Cannot write in {settings.state_dir}. Correct its owner, or state_dir.")
-
-
-def _nearest_existing(path: Path) -> Path:
-    path = path.absolute()
-    return next(folder for folder in (path, *path.parents) if os.access(folder, os.F_OK))
 
 
 def _trial_write(folder: Path) -> float | None:

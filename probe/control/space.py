@@ -1,6 +1,7 @@
 """Room on the disk."""
 
 import math
+import os
 import shutil
 from pathlib import Path
 
@@ -13,10 +14,14 @@ RESULT_BYTES_PER_PIXEL = 0.5
 ROW_BYTES_PER_S = 10_000  # IMU and depth
 
 
+def nearest_existing(path: Path) -> Path:
+    path = path.absolute()
+    return next(folder for folder in (path, *path.parents) if os.access(folder, os.F_OK))
+
+
 def free_mb(path: Path) -> float:
     """On the disk that holds `path`, or would."""
-    path = path.absolute()
-    return shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists())).free / BYTES_PER_MB
+    return shutil.disk_usage(nearest_existing(path)).free / BYTES_PER_MB
 
 
 def mb_per_m(job: Job, settings: ControlSettings, frame_bytes: int, speed_mm_s: float) -> float:
