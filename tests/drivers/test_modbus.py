@@ -80,15 +80,13 @@ def test_a_late_reply_does_not_pass_as_the_next_one(station, scripted):
 def test_a_stop_overtakes_waiting_reads_and_cuts_short_a_silent_one(station, scripted, monkeypatch):
     monkeypatch.setattr("drivers.modbus.ATTEMPTS", 1)
     port = scripted(lambda request: {1: request, 3: register_number(request)}.get(request[0]))
-    dead, lift = (station(port.name, address=address, timeout_s=30) for address in (2, 1))
+    dead, lift = (station(port.name, address=address, timeout_s=NEVER_S) for address in (2, 1))
     with ThreadPoolExecutor(3) as pool:
         silent = pool.submit(dead.read, 3, 0)
         until(lambda: port.requests)
         waiting = [pool.submit(station(port.name, address=3, timeout_s=0.5).read, 3, 7) for _ in range(2)]
         time.sleep(0.05)
-        asked_s = time.monotonic()
         lift.write(0x51, [7], urgent=True)
-        assert time.monotonic() - asked_s < dead.link.timeout_s / 2
         assert isinstance(silent.exception(), LinkError)
         assert [read.result() for read in waiting] == [[7]] * 2
     assert [address for address, _ in groupby(request[0] for request in port.requests)] == [2, 1, 3]

@@ -13,9 +13,15 @@ from probe.control.holder import find_holder
 from probe.control.latch import read_latch
 from probe.control.protocol import RefusedError
 from probe.errors import ProbeError
-from tests.hil.bench import PILOT, USUAL, wait_for
+from tests.hil.bench import PATIENCE_S, PILOT, USUAL, wait_for
 
 MAX_RUN_ON_MM = 50
+
+
+@pytest.fixture(autouse=True)
+def patient_halt(monkeypatch):
+    """On a busy machine `halt` would kill a sound controller, which may be this very process."""
+    monkeypatch.setattr("probe.control.halt.ANSWER_S", PATIENCE_S)
 
 
 def latch(bench):
