@@ -82,7 +82,7 @@ def stress(findings: Findings) -> list[Block]:
             + ". Images give its direction only, not its size."
         )
     except UnusableInputError as reason:
-        said = str(reason)
+        said = str(reason).partition(". ")[0].rstrip(".") + "."  # a remedy may follow, which is not for the client
     headings = ("Top\nm", "Bottom\nm", "Strike\ndeg", "Width\nmm")
     rows = [
         [

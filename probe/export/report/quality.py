@@ -18,7 +18,7 @@ MEASURED_NOTES = {
     "gyro_bias_deg_s": "gyro bias {:.3f}°/s",
     "diameter_by_motion_mm": "diameter by the wall's motion {:.1f} mm",
     "tracked_share": "wall tracked over {:.0%} of the travel",
-    "largest_slip_mm": "counter and picture within {:.0f} mm",
+    "largest_slip_mm": "counter and picture within {:.1f} mm",
 }
 
 

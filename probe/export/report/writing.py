@@ -29,7 +29,7 @@ def compose(order: Order) -> Document:
     sections = [
         Section("Summary", [job_sheet(findings), Figures([main_results(findings)]), Figures([log.overview()])]),
         Section("Log", pages, new_page=True),
-        Section("Orientation and sets", _orientations(findings)),
+        Section("Orientation and sets", _orientations(findings), new_page=bool(findings.sets)),
         *([Section("Stress direction", listings.stress(findings))] if findings.pairs else []),
         Section("Structures", listings.structures(findings)),
         Section("Frequency and RQD", listings.intervals(findings)),

@@ -8,6 +8,7 @@ from pypdf import PdfReader
 from pytest import approx
 
 from pipeline.cracks.orientation import Orientation
+from pipeline.records import AxialPair
 from probe.export.report import stereonet
 from probe.export.report.figure import Circle, Figure, Picture
 from probe.export.report.log import Log, choose_scale, page_spans
@@ -130,3 +131,9 @@ def test_an_imported_image_has_the_sheets_date_and_claims_no_lens(tmp_path):
     text = pdf_text(exported(Run.open(run.path), "report"))
     for shown in ("2026-05-04", "imported already unwrapped", "stored at 0.33 mm"):
         assert shown in text
+
+
+def test_the_client_is_not_given_the_operators_remedy(tmp_path):
+    run = drawn_run(tmp_path / "run", 0, 0.3, picks=[AxialPair(0.1, 0.2, 30, 1, 1)], heading_deg=None)
+    text = pdf_text(exported(run, "report"))
+    assert "the run has no north." in text and "Give it a bearing" not in text
