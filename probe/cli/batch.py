@@ -49,7 +49,8 @@ def for_each_run(work: Callable[[Path], str], runs: Sequence[Path]) -> int:
             try:
                 tqdm.write(future.result() + "\n")
             except USER_ERRORS as error:
-                tqdm.write(f"probe: {run}: {in_words(error)}", file=sys.stderr)
+                cause = in_words(error)
+                tqdm.write(f"probe: {cause}" if cause.startswith(str(run)) else f"probe: {run}: {cause}", sys.stderr)
                 status = max(status, exit_status(error))
             except BrokenProcessPool as error:
                 raise ProbeError(

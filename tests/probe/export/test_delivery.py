@@ -100,10 +100,11 @@ def test_bad_arguments(run, tmp_path, monkeypatch, capsys, arguments, cause):
     assert not (tmp_path / "out").exists()
 
 
-def test_several_runs_and_one_bad(run, tmp_path):
+def test_several_runs_and_one_bad(run, tmp_path, capsys):
     second = drawn_run(tmp_path / "second", 0, 0.2, id="../x")
     runs = [str(run.path), str(tmp_path / "missing"), str(second.path)]
     assert main(["export", *runs, "--format=csv", "--out", str(tmp_path / "out")]) == 2
+    assert capsys.readouterr().err.startswith(f"probe: {runs[1]} is not a run")
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["run", "second"]
     assert rows(tmp_path / "out" / "second" / "path.csv")[0]["hole_id"] == "../x"
 
