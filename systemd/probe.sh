@@ -4,7 +4,7 @@
 as_service=no
 case "$PWD/ $*" in */var/lib/probe/*) as_service=yes ;; esac
 case "${1-}" in
-stop | reset | doctor | calibrate | log | serve | card)
+stop | reset | doctor | calibrate | log | move | serve | card)
     as_service=yes
     name=$1
     shift

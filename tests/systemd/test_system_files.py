@@ -76,6 +76,7 @@ def test_the_first_settings_guess_no_scale_or_direction_and_ask_for_each(tmp_pat
     [
         ("pi", ["stop", "--reason", "a  b"], True, ["stop", *CONFIG, "--reason", "a  b"]),
         ("root", ["calibrate", "imu"], True, ["calibrate", *CONFIG, "imu"]),
+        ("pi", ["move", "--by", "-1"], True, ["move", *CONFIG, "--by", "-1"]),
         ("probe", ["doctor"], False, ["doctor", *CONFIG]),
         ("root", ["process", "/var/lib/probe/runs/A"], True, ["process", "/var/lib/probe/runs/A"]),
         ("pi", ["demo"], False, ["demo"]),
