@@ -25,6 +25,7 @@ COMMON_ROUTERS = (runs.router, wall.router, review.router, downloads.router, spe
 UPLOAD_LIMITS = {"/api/specimens/": specimens.MAX_FILE_BYTES}
 # Leaflet, three.js, Vue and the fonts are read from the NiceGUI package, which is never imported.
 BROWSER_LIBRARIES = {"leaflet": "elements/leaflet/dist", "three": "elements/scene/dist", "nicegui": "static"}
+NO_BODY = "The body is missing or unreadable. Send JSON as application/json, {} at least, or a table as text/csv."
 ERROR_STATUSES: dict[type[Exception], HTTPStatus] = {
     NotFoundError: HTTPStatus.NOT_FOUND,
     InputError: HTTPStatus.BAD_REQUEST,
@@ -80,5 +81,7 @@ async def _explain(status: HTTPStatus, _: Request, error: Exception) -> JSONResp
 async def _explain_invalid(_: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
     first = error.errors()[0]
+    if first["type"] == "json_invalid" or first["loc"] == ("body",):
+        return JSONResponse({"detail": NO_BODY}, HTTPStatus.BAD_REQUEST)
     where = next((part for part in reversed(first["loc"]) if isinstance(part, str)), "request")
-    return JSONResponse({"detail": f"{where}: {first['msg']}."}, HTTPStatus.BAD_REQUEST)
+    return JSONResponse({"detail": f"{where}: {first['msg'].removeprefix('Value error, ')}."}, HTTPStatus.BAD_REQUEST)

@@ -17,6 +17,8 @@ from probe.web.supervisor import Supervisor
 STOP_ANSWER_S = 0.2
 READING_ANSWER_S = 1.0
 STATUS_FRESH_S = 0.1
+START_WAIT_S, START_POLL_S = 5.0, 0.05
+NO_CONTROLLER = "The controller is not answering. If this lasts, switch the box off and on."
 PREVIEW_FRESH_S = 0.2
 Value = TypeVar("Value")
 
@@ -55,9 +57,22 @@ class Rig:
         self.status = Shared(lambda: _if_answered(self._readings.status), STATUS_FRESH_S)
         self.preview = Shared(lambda: camera_preview(_if_answered(self._readings.frame) or b""), PREVIEW_FRESH_S)
 
+    @property
+    def problem(self) -> str:
+        """For when there is no status."""
+        return self.supervisor.problem or NO_CONTROLLER
+
+    def wait_for_controller(self) -> None:
+        """Briefly, so that the first request does not find a sound box at fault."""
+        deadline_s = time.monotonic() + START_WAIT_S
+        while not (self.supervisor.problem or _if_answered(self._readings.status)) and time.monotonic() < deadline_s:
+            time.sleep(START_POLL_S)
+
     async def command(self, send: Callable[[Client], Status]) -> Status:
         try:
             return await in_own_thread(lambda: send(self._commands))
+        except NoControllerError as error:
+            raise NoControllerError(self.problem) from error
         finally:
             self.status.forget()
 

@@ -46,7 +46,7 @@ def print_link(listener: socket.socket, secret: str) -> str:
 
 
 def run_server(app: FastAPI, listener: socket.socket, pulse: Callable[[], None] = lambda: None) -> None:
-    """Returns after Ctrl-C or SIGTERM. The event loop calls `pulse` for as long as it turns, however busy it is."""
+    """Returns after Ctrl-C, SIGTERM or SIGHUP. The event loop calls `pulse` for as long as it turns."""
     settings = uvicorn.Config(
         app,
         http="h11",  # it limits the size of headers
@@ -73,5 +73,7 @@ def run_server(app: FastAPI, listener: socket.socket, pulse: Callable[[], None] 
     sys.setswitchinterval(THREAD_TURN_S)
     # uvicorn raises the signal again once it has ended, and our callers must still clean up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with suppress(KeyboardInterrupt):
         asyncio.run(serve())

@@ -50,6 +50,7 @@ def serve(config_path: Path, port: int | None = None, host: str | None = None) -
         if control.live_processing:
             threading.Thread(target=finish_leftovers, args=(site.library, state_dir), daemon=True).start()
         with rig.supervisor:
+            rig.wait_for_controller()
             run_server(app, listener, rig.supervisor.pulse)
 
 

@@ -67,7 +67,7 @@ async def shut_down(site: ThisSite, caller: ThisCaller, body: Shutdown | None = 
     if status and status["run"]:
         raise ProbeError("A run is open. Finish it first.")
     if site.tasks.busy:
-        raise ProbeError("A copy or an export is still being made. Wait for it.")
+        raise ProbeError("A copy, an export or other work that was asked for is still under way. Wait for it.")
     if not (body and body.finish_later) and (names := await in_own_thread(lambda: _processing(site))):
         raise ProbeError(f"{names[0]} is still being processed. Wait for it, or have it finished at the next start.")
     await in_own_thread(system.switch_off)

@@ -14,6 +14,7 @@ from probe.bench.doctor import examine
 from probe.config.rig import load_config
 from probe.config.section import Section
 from probe.control.client import Client
+from probe.control.lift_commands import Depth, RodLength
 from probe.control.protocol import Direction, MarkKind, RodStep, Status
 from probe.web.api.bodies import Note, amended_sheet
 from probe.web.library import folder_stem, unused_folder
@@ -22,7 +23,6 @@ from probe.web.security.guard import client_of
 from probe.web.site import NamedRun, ThisSite
 
 STOP_REASON = "STOP was pressed."
-NO_CONTROLLER = "The controller is not answering. If this lasts, switch the box off and on."
 Report = dict[str, Any]
 Press = Annotated[str, Field(min_length=1, max_length=64)]
 router = APIRouter()
@@ -38,7 +38,7 @@ class Caller:
     def report(self, status: Status | None) -> Report:
         report: Report = {"mode": "field", "in_control": self.rig.seat.holder(self.client), "problem": None}
         if status is None:
-            return report | {"activity": "offline", "problem": self.rig.supervisor.problem or NO_CONTROLLER}
+            return report | {"activity": "offline", "problem": self.rig.problem}
         run = status["run"] and {**status["run"], "name": Path(status["run"]["path"]).name}
         return report | {name: value for name, value in status.items() if name != "pilot"} | {"run": run}
 
@@ -61,7 +61,7 @@ ThisCaller = Annotated[Caller, Depends(_caller)]
 
 
 class Zero(Section):
-    depth_m: float | None = None
+    depth_m: Depth | None = None
 
 
 class Bearing(Section):
@@ -69,11 +69,11 @@ class Bearing(Section):
 
 
 class Travel(Section):
-    to_m: float
+    to_m: Depth
 
 
 class Start(Travel):
-    speed_m_min: float | None = None
+    speed_m_min: float | None = Field(default=None, gt=0)
 
 
 class Release(Section):
@@ -86,7 +86,7 @@ class Jog(Release):
 
 class RodChange(Section):
     step: RodStep
-    rod_m: float | None = None
+    rod_m: RodLength | None = None
 
 
 class Mark(Section):

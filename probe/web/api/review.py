@@ -9,7 +9,9 @@ from pydantic import Field
 
 from probe.config.job import MAX_HOLE_M
 from probe.config.section import Section
+from probe.errors import InputError
 from probe.findings.editing import Sinusoid, add_plane, review_pick
+from probe.findings.findings import Findings
 from probe.findings.picks import CrackPick, PlanePick
 from probe.store.edits import Kind, undo_review
 from probe.web.api.bodies import Note
@@ -27,7 +29,10 @@ class Trace(Section):
     deepest_deg: float = Field(ge=0, le=360)
     aperture_mm: float | None = Field(default=None, ge=0, le=MAX_AMPLITUDE_MM)
 
-    def sinusoid(self) -> Sinusoid:
+    def sinusoid(self, findings: Findings) -> Sinusoid:
+        reach_m = self.amplitude_mm / 1000
+        if not findings.top_m - reach_m <= self.depth_m <= findings.bottom_m + reach_m:
+            raise InputError(f"That is off the wall. Keep it within {findings.top_m:.2f} to {findings.bottom_m:.2f} m.")
         return Sinusoid(**self.model_dump())
 
 
@@ -60,13 +65,15 @@ def cracks(run: NamedRun, top_m: float = -math.inf, bottom_m: float = math.inf) 
 
 @router.post("/runs/{name}/picks")
 def add(body: NewPlane, run: NamedRun) -> dict[str, str]:
-    return {"key": add_plane(reviewed_findings(run), body.trace.sinusoid(), body.kind, body.note)}
+    findings = reviewed_findings(run)
+    return {"key": add_plane(findings, body.trace.sinusoid(findings), body.kind, body.note)}
 
 
 @router.patch("/runs/{name}/picks/{key}")
 def decide(key: str, body: Decision, run: NamedRun) -> dict[str, str]:
-    moved_to = body.trace.sinusoid() if body.trace else None
-    review_pick(reviewed_findings(run), key, body.status, kind=body.kind, note=body.note, moved_to=moved_to)
+    findings = reviewed_findings(run)
+    moved_to = body.trace.sinusoid(findings) if body.trace else None
+    review_pick(findings, key, body.status, kind=body.kind, note=body.note, moved_to=moved_to)
     return {"key": key}
 
 

@@ -1,5 +1,7 @@
 """Runs whose processor has not finished, across a shutdown or a power cut."""
 
+import signal
+
 import pytest
 from fastapi.testclient import TestClient
 from filelock import FileLock
@@ -64,3 +66,5 @@ def test_the_service_finishes_what_a_shutdown_left_unprocessed(tmp_path):
         api = service.api()
         wait_for(lambda: api.get("/runs/left").json()["state"] == "finished")
         assert api.get("/runs/left").json()["length_m"] > 0.05
+        service.process.send_signal(signal.SIGHUP)
+        assert service.process.wait() == 0

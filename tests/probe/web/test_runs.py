@@ -111,6 +111,15 @@ def test_picks_are_judged_moved_added_and_undone(api):
     assert planes(api) == untouched
 
 
+def test_a_pick_off_the_wall_or_with_no_body_is_refused(api):
+    untouched = planes(api)
+    body = {"trace": {"depth_m": 900, "amplitude_mm": 25, "deepest_deg": 190}}
+    assert "off the wall" in api.post(f"{RUN}/picks", json=body).text
+    assert "off the wall" in api.patch(f"{RUN}/picks/{untouched[0]['key']}", json=body).text
+    assert "Send JSON" in api.post(f"{RUN}/picks").text
+    assert planes(api) == untouched
+
+
 def test_a_corrected_sheet_moves_the_wall_and_keeps_the_reviews(api):
     before = api.get(f"{RUN}/wall").json()
     api.patch(f"{RUN}/picks/{planes(api)[0]['key']}", json={"kind": "open"})

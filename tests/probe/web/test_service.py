@@ -161,7 +161,8 @@ def test_the_page_says_what_is_wrong_until_it_is_mended(box):
         assert [systemd.recv(64) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
     assert "Did you mean mm_per_turn" in api.get("/status").json()["problem"]
     assert api.get(f"{box.service.origin}/").status_code == 200
-    assert api.post("/start", json={"to_m": 1}).status_code == 409
+    refusal = api.post("/start", json={"to_m": 1})
+    assert (refusal.status_code, "Did you mean mm_per_turn" in refusal.text) == (409, True)
     api.do("/stop")
 
     box.rig.config_path.write_text(sound)

@@ -27,12 +27,31 @@ export default {
   },
   template: `
     <div class="page columns">
-      <section class="card">
-        <h2>Devices</h2>
-        <p v-if="status.problem" class="banner danger">{{ status.problem }}</p>
-        <DeviceList />
-        <p v-if="box" class="hint">The box's clock says {{ moment(box.unix_s * 1000) }}.</p>
-      </section>
+      <div class="stack">
+        <section class="card">
+          <h2>Devices</h2>
+          <p v-if="status.problem" class="banner danger">{{ status.problem }}</p>
+          <DeviceList />
+          <p v-if="box" class="hint">The box's clock says {{ moment(box.unix_s * 1000) }}.</p>
+        </section>
+        <section v-if="box?.can_shut_down" class="card">
+          <h2>End of the day</h2>
+          <p v-if="processing && power !== 'off'" class="banner" aria-busy="true"><Icon name="autorenew" />
+            <span>
+              Still processing {{ processing }}. The recording is safe: if you shut down now, the box processes it
+              again when it is next switched on.
+            </span>
+          </p>
+          <p v-if="power === 'off'" class="banner good">Shutting down. Wait half a minute, then cut the power.</p>
+          <div v-else-if="power === 'asked'" class="row">
+            <button @click="power = 'on'">Not now</button>
+            <ActionButton :class="{ primary: !processing }" :action="shutDown">
+              {{ processing ? "Shut down anyway" : "Yes, shut down" }}
+            </ActionButton>
+          </div>
+          <button v-else @click="power = 'asked'"><Icon name="power_settings_new" />Shut the box down</button>
+        </section>
+      </div>
       <section class="card">
         <h2>Another screen</h2>
         <p>Any signed-in screen can watch, mark and STOP. One at a time drives.</p>
@@ -42,23 +61,6 @@ export default {
         </figure>
         <button v-else @click="showCode"><Icon name="qr_code_2" />Show the sign-in code</button>
         <button @click="signOut()"><Icon name="logout" />Sign this screen out</button>
-      </section>
-      <section v-if="box?.can_shut_down" class="card">
-        <h2>End of the day</h2>
-        <p v-if="processing && power !== 'off'" class="banner" aria-busy="true"><Icon name="autorenew" />
-          <span>
-            Still processing {{ processing }}. The recording is safe: if you shut down now, the box processes it again
-            when it is next switched on.
-          </span>
-        </p>
-        <p v-if="power === 'off'" class="banner good">Shutting down. Wait half a minute, then cut the power.</p>
-        <div v-else-if="power === 'asked'" class="row">
-          <button @click="power = 'on'">Not now</button>
-          <ActionButton :class="{ primary: !processing }" :action="shutDown">
-            {{ processing ? "Shut down anyway" : "Yes, shut down" }}
-          </ActionButton>
-        </div>
-        <button v-else @click="power = 'asked'"><Icon name="power_settings_new" />Shut the box down</button>
       </section>
     </div>`,
 };
