@@ -118,6 +118,6 @@ def _rounded(values: dict[str, Any]) -> dict[str, Any]:
     """Numbers are rounded by the unit that ends their name. NaN becomes null."""
 
     def plain(name: str, number: float) -> float | None:
-        return None if math.isnan(number) else round(number, DECIMALS[name.rpartition("_")[2]])
+        return None if math.isnan(number) else round(number, DECIMALS[name.rpartition("_")[2]]) + 0  # not -0.0
 
     return {name: plain(name, value) if isinstance(value, float) else value for name, value in values.items()}

@@ -60,6 +60,6 @@ def _report(writer: ResultsWriter, builder: WallBuilder, track: list[TrackPoint]
 
 
 def _model_ids(classifier: Path | None) -> dict[str, str]:
-    paths = {path.stem: path for path in sorted(MODELS.glob("*.tflite"))}
+    paths = {path.stem: path for path in sorted(MODELS.glob("*.tflite")) if path.stem != "specimen"}
     paths |= {"classifier": classifier} if classifier else {}
     return {name: sha256(path)[:MODEL_ID_DIGITS] for name, path in paths.items()}
