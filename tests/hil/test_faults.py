@@ -83,7 +83,11 @@ def test_slack_cable_can_be_wound_in_while_the_run_is_open(make_bench):
     bench.descend()
     bench.rig.inject("slack")
     assert "slack" in bench.stopped()
-    hung = bench.rig.state()
+    hung, devices = bench.rig.state(), bench.station.controller.rig
+    # The picture check lags, and would stop again for the slack that was paid out while braking.
+    wait_for(lambda: devices._looked_at.time_s > hung.time_s)
+    looked_s = devices._looked_at.time_s
+    wait_for(lambda: devices._looked_at.time_s > looked_s and devices.slacks_mm.empty())
     bench.client.reset()
     bench.client.start(PILOT, hung.depth_m)
     bench.arrive(hung.depth_m)
