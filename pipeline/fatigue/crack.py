@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.cracks import polylines
-from pipeline.cracks.width import DARK, measure_across
+from pipeline.cracks.width import DARK, Sections, measure_across
 from pipeline.fatigue.picture import Frame, Picture
 from pipeline.records import Array
 
@@ -50,17 +50,21 @@ class Profile:
         return bool(np.median(np.abs(wander_px)) < LEAST_WANDER_PX)
 
 
+def cut_across(picture: Picture, line: Array) -> tuple[Sections, Array]:
+    """The sections along rows of x, y and half width, and the share of the metal's brightness that each takes away."""
+    sections = measure_across(picture, line[:, :2], polylines.tangents(line, 2), line[:, 2], polarity=DARK)
+    return sections, sections.contrasts / (sections.contrasts + picture.grey_at(*sections.centres.T) + 1)
+
+
 def profile_of(picture: Picture, line: Array) -> Profile:
     """`line` has rows of x, y and half width. Its ends stay where they are."""
     path_px = float(polylines.distances_along(line)[-1])
     line = polylines.resample(line, max(PROFILE_SPACING_PX, path_px / MOST_PROFILE_POINTS))
-    points, directions = line[:, :2], polylines.tangents(line, 2)
-    sections = measure_across(picture, points, directions, line[:, 2], polarity=DARK)
-    normals = polylines.normals(directions)
+    sections, depths = cut_across(picture, line)
+    points, normals = line[:, :2], polylines.normals(polylines.tangents(line, 2))
     shifts_px = polylines.running_median(((sections.centres - points) * normals).sum(axis=1), 1)
     shifts_px[[0, -1]] = 0
     path = polylines.smooth(points + shifts_px[:, None] * normals)
-    depths = sections.contrasts / (sections.contrasts + picture.grey_at(*path.T) + 1)
     return Profile(path, polylines.running_median(sections.widths, 2), float(np.median(depths)))
 
 

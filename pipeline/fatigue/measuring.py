@@ -61,29 +61,34 @@ class _Search:
         self._candidates = find_candidates(layer, probability.image)
 
     def run(self, notch_tip: Array | None, axis: Array | None) -> Sighting:
-        boxes = [candidate.box for candidate in self._candidates]
-        uncracked, doubtful = None, None
+        """A ruler's tick or a pen's stroke can look like a notch, so the one with the likeliest crack counts."""
+        cracked, doubtful, uncracked = [], [], None
         for notch in self._notches(notch_tip, axis):
             crack = self._from_notch(notch)
             sure = notch_tip is not None or (notch.unmistakable and not self._within_the_best(notch))
             if crack and sure:
-                return Sighting(boxes, notch, crack)
-            if crack and self._explains_the_best(notch, crack):
-                doubtful = doubtful or Sighting(boxes, notch, crack)
+                cracked.append((notch, crack))
+            elif crack and self._explains_the_best(notch, crack):
+                doubtful.append((notch, crack))
             elif sure:
                 uncracked = uncracked or notch
-        if doubtful and not uncracked:
-            return doubtful
+        doubtful = [pair for pair in doubtful if not uncracked or pair[0].half_width_px > uncracked.half_width_px]
+        if cracked or doubtful:
+            return self._sighting(*max(cracked or doubtful, key=lambda pair: pair[1].score))
         for candidate in self._candidates[:MOST_TRIED] if notch_tip is None else []:
-            if crack := self._free(candidate, axis, uncracked):
-                return Sighting(boxes, None, crack)
-        return Sighting(boxes, uncracked, None)
+            if not (uncracked and _lies_in(uncracked, candidate)) and (crack := self._free(candidate, axis, uncracked)):
+                return self._sighting(None, crack)
+        return self._sighting(uncracked, None)
+
+    def _sighting(self, notch: Notch | None, crack: Crack | None) -> Sighting:
+        return Sighting([one.box for one in self._candidates if not (notch and _lies_in(notch, one))], notch, crack)
 
     def _within_the_best(self, notch: Notch) -> bool:
         """Whether the opening is only the wide part of the crack that the network is surest of."""
-        if not self._candidates or self._candidates[0].box.score < LEAST_SCORE_BESIDE_NOTCH:
+        best = self._candidates[0] if self._candidates else None
+        if not best or best.box.score < LEAST_SCORE_BESIDE_NOTCH or _lies_in(notch, best):
             return False
-        ahead_px, aside_px = notch.frame.from_picture(self._candidates[0].points()).T
+        ahead_px, aside_px = notch.frame.from_picture(best.points()).T
         inside = (np.abs(ahead_px / notch.half_width_px + 3) < 1) & (np.abs(aside_px) < notch.half_width_px)
         return bool(inside.sum() * self._factor**2 > 2 * notch.half_width_px**2)
 
@@ -151,7 +156,11 @@ class _Search:
         doubt_px = math.hypot(end.doubt_px, notch.doubt_px)
         crack = Crack(profile.path, profile.widths_px, root.ahead, doubt_px, score, not self._inside(profile.path[-1]))
         strays = abs(crack.deviation_deg) > MOST_DEVIATION_DEG or not notch.unmistakable
-        return None if crack.length_px < LEAST_LENGTH_PX or (strays and profile.is_scratch) else crack
+        return (
+            None
+            if crack.length_px < LEAST_LENGTH_PX or (strays and (profile.is_scratch or profile.is_pen_stroke))
+            else crack
+        )
 
     def _off_scratches(self, line: Array, end: End, axis: Array) -> tuple[Profile, End]:
         """While the line ends on a scratch, follow it again from just before."""
@@ -210,6 +219,13 @@ class _Search:
         end = self._follower.follow(start, width_px, scratches)
         added = np.c_[end.points, np.full(len(end.points), max(width_px, BLURRED_PX))]
         return np.r_[line[: max(restart, 1)], added], end
+
+
+def _lies_in(notch: Notch, candidate: Candidate) -> bool:
+    """The network may take a slot's black body for a wide crack, but then stops short of its tip."""
+    ahead_px, aside_px = notch.frame.from_picture(candidate.points()).T
+    within = np.median(np.abs(aside_px)) < notch.half_width_px
+    return bool(notch.unmistakable and within and ahead_px.max() < -notch.half_width_px / 2)
 
 
 def _facing(axis: Array, toward: Array) -> Array:

@@ -34,10 +34,10 @@ MOST_ROOT_MISFIT = 0.05
 HALF_WIDTH_SAMPLES = 64
 ROOT_RADII = np.r_[0, np.geomspace(0.04, 1.6, 24)]
 ROOT_FLANKS_RAD = np.radians([12, 25, 45])
-ROUNDNESS_COST = 0.06  # a root that the crack hides is taken to be sharp
+ROUNDNESS_COST = 0.28  # a root that the crack hides is taken to be sharp
 MIRRORED_WITHIN_PX = 2.5
 BEHIND_WEIGHT = 4
-RIVAL_COST = 0.01
+RIVAL_COST = 0.02
 ROOT_TOLERANCE_PX = 0.5
 FIT_ROUNDS = 4
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from pipeline.errors import UnusableInputError
 from pipeline.fatigue.alignment import Landmarks
 from pipeline.fatigue.compact_tension import MOST_DEVIATION_DEG
 from pipeline.fatigue.locating import Locator
-from pipeline.fatigue.measuring import measure_crack
+from pipeline.fatigue.measuring import Sighting, measure_crack
+from pipeline.fatigue.old_marks import off_old_marks
 from pipeline.fatigue.picture import Picture
 from pipeline.fatigue.ruler import find_ruler
 from pipeline.records import Array
@@ -34,6 +36,7 @@ class Series:
         self._folder = ResultFolder(out) if out else None
         self._locator = Locator()
         self._landmarks: Landmarks | None = None
+        self._first: tuple[Picture, float] | None = None  # with its crack's length
         self.measurements: list[Measurement] = []
 
     def add(self, image: Path, cycles: float | None = None) -> Measurement:
@@ -72,7 +75,8 @@ class Series:
                 raise InputError(f"The notch's tip lies outside {measurement.image}. Give X and Y from its top left.")
         turn_rad = None if options.axis_deg is None else math.radians(options.axis_deg)
         axis = None if turn_rad is None else np.array([math.cos(turn_rad), math.sin(turn_rad)])
-        measurement.sighting = sighting = measure_crack(picture, self._locator, notch_tip, axis)
+        sighting = measure_crack(picture, self._locator, notch_tip, axis)
+        measurement.sighting = sighting = self._against_the_first(sighting, picture, measurement.shift_px)
         measurement.ruler = ruler = None if options.mm_per_px else find_ruler(picture)
         measurement.mm_per_px = options.division_mm / ruler.pitch_px if ruler else options.mm_per_px
 
@@ -94,6 +98,15 @@ class Series:
             return self._landmarks.shift_of(picture)
         self._landmarks = Landmarks(picture)
         return np.zeros(2)
+
+    def _against_the_first(self, sighting: Sighting, picture: Picture, shift_px: Array | None) -> Sighting:
+        crack = sighting.crack
+        if not self._first:
+            self._first = picture, crack.length_px if crack else 0
+        elif crack and sighting.notch and shift_px is not None:
+            first, length_px = self._first
+            return replace(sighting, crack=off_old_marks(crack, picture, first, shift_px, length_px))
+        return sighting
 
     def _compare(self, latest: Measurement) -> None:
         """Flag what shows only against the other images."""

@@ -1,6 +1,6 @@
 """What logging 1080p costs, with and without the processor: python -m tests.benchmarks.live
 
-The simulator renders 1080p more slowly than a camera films, so the moving frames are rendered once, into
+The simulator renders 1080p more slowly than a camera films, so its frames are rendered once, into
 build/bench/. It runs in this process, and its cost is not counted.
 """
 
@@ -26,9 +26,10 @@ SPACING_M = SPEED_M_S / FPS
 
 class FilmedCamera(SimCamera):
     def __init__(self, *arguments):
-        self._film, self.moving_times_s = [], []
+        self.times_s = []
         super().__init__(*arguments)
-        self._film = [self._filmed(number) for number in range(round(LENGTH_M / SPACING_M) + 2)]
+        for number in range(round(LENGTH_M / SPACING_M) + 2):
+            self._filmed(number)
         FilmedCamera.last = self
 
     def _filmed(self, number):
@@ -41,11 +42,9 @@ class FilmedCamera(SimCamera):
 
     def _expose(self):
         state = self._mechanics.state()
-        if not state.speed_mm_s:
-            return super()._expose()
-        number, since_m = divmod(state.depth_m, SPACING_M)
-        self._frame = with_capture_time(self._film[int(number)], state.time_s - since_m / SPEED_M_S)
-        return self.moving_times_s.append(state.time_s)
+        number, since_m = divmod(max(state.depth_m, 0), SPACING_M)
+        self._frame = with_capture_time(self._filmed(int(number)), state.time_s - since_m / SPEED_M_S)
+        self.times_s.append(state.time_s)
 
 
 def log(name, scratch, live_processing):
@@ -53,7 +52,7 @@ def log(name, scratch, live_processing):
     options, out = RigOptions(seed=SEED, camera_size=HD, fps=FPS, settings={"control": control}), scratch / "run"
     with patch("probe.sim.rig.rig.SimCamera", FilmedCamera), SimRig(scratch / "rig", options) as rig:
         cost = probe_cost("log", "--config", rig.config_path, "--to", LENGTH_M, "--speed", SPEED_M_MIN, "--out", out)
-    times_s = FilmedCamera.last.moving_times_s
+    times_s = FilmedCamera.last.times_s[1:]  # the first was taken before anyone was reading
     print_row(
         name,
         f"{(len(times_s) - 1) / (times_s[-1] - times_s[0]):.1f}",

@@ -7,6 +7,7 @@ import argparse
 import csv
 import tempfile
 import time
+from collections import defaultdict
 from dataclasses import astuple
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from models.runner import MODELS
 from pipeline.fatigue.locating import Locator, find_candidates
 from pipeline.fatigue.measuring import measure_crack
 from pipeline.fatigue.picture import Frame, Picture, square
-from pipeline.fatigue.ruler import find_ruler
 from probe.inputs.image import read_image
 from probe.sim.specimen import Specimen
 from probe.specimens.growth import growth
@@ -28,7 +28,7 @@ from tests.conftest import SHARED
 
 DATA = SHARED / "data"
 TARGET_MM = 0.05
-FRESH_SEEDS = range(5000, 5024)  # neither trained nor tuned on
+FRESH_SEEDS = range(20_000, 20_060)  # neither trained nor tuned on
 FRESH_SHARES = (0, 0.15, 0.5, 0.9)  # of the longest crack that fits
 PAPER_SIZE = (3840, 2748)
 PAPER_THRESHOLD, PAPER_CLOSING, PAPER_AREA_PX, PAPER_MARGIN_PX = 83, (3, 15), 200, 40
@@ -56,28 +56,29 @@ def paper_length_px(picture, notch, path):
     return max((left + width for left, _, width, _, area in stats if area >= PAPER_AREA_PX), default=np.nan)
 
 
-def errors(locator, grey, length_mm, px_per_mm, truth=None):
+def measured(series, grey, folder):
+    path = folder / "shot.bmp"
+    cv2.imwrite(str(path), grey)
+    return series.add(path)
+
+
+def errors(one, grey, length_mm, px_per_mm, truth=None):
     """Our error and the paper's in millimetres, our scale's in percent, and whether our uncertainty covers ours.
 
     The paper's method is handed the true scale, and the true notch and box or else ours.
     """
-    picture = Picture(np.ascontiguousarray(grey))
-    crack, ruler = measure_crack(picture, locator).crack, find_ruler(picture)
-    truth = truth or (crack and (Frame(crack.path[0], crack.axis), crack.path))
-    papers = paper_length_px(picture, *truth) / px_per_mm - length_mm if truth else np.nan
-    if not (crack and ruler):
+    truth = truth or (one.crack and (Frame(one.crack.path[0], one.crack.axis), one.crack.path))
+    papers = paper_length_px(Picture(np.ascontiguousarray(grey)), *truth) / px_per_mm - length_mm if truth else np.nan
+    if one.length_mm is None:
         return np.nan, papers, np.nan, False
-    ours = crack.length_px / ruler.pitch_px - length_mm
-    covered = abs(ours) * ruler.pitch_px <= np.hypot(crack.doubt_px, ruler.doubt * crack.length_px)
-    return ours, papers, 100 * (ruler.pitch_px / px_per_mm - 1), covered
+    ours = one.length_mm - length_mm
+    return ours, papers, 100 * (one.mm_per_px * px_per_mm - 1), abs(ours) <= one.uncertainty_mm
 
 
 def print_errors(title, rows):
     ours, papers, scales, covered = np.abs(np.array(rows, float)).T
-    cells = [
-        f"{np.nanmedian(one):.3f} / {np.nanmax(one):.3f}, {np.sum(one <= TARGET_MM)} within" for one in (ours, papers)
-    ]
-    print_row(title, len(rows), *cells, f"{np.nanmax(scales):.3f}%", int(covered.sum()))
+    cells = [f"{np.nanmedian(one):.3f}, {np.nanmax(one):.3f}, {np.sum(one <= TARGET_MM)}" for one in (ours, papers)]
+    print_row(title, len(rows), *cells, np.isnan(ours).sum(), f"{np.nanmax(scales):.3f}%", int(covered.sum()))
 
 
 def shared_series():
@@ -85,34 +86,43 @@ def shared_series():
         return [(DATA / "fatigue/rendered" / row["image"], row) for row in csv.DictReader(file)]
 
 
-def lengths(models):
-    locator = Locator(models[0])
-    print_heading("images", "count", "ours: median / worst mm", "paper's method", "worst scale", "within uncertainty")
+def outside_lengths(folder):
     for title, turn in TURNS.items():
-        rows = []
+        rows, series = [], defaultdict(lambda: Series(MeasureOptions()))
         for image, truth in shared_series():
             grey = read_image(image, grey=True)
-            for turned in turn(grey):
+            for way, turned in enumerate(turn(grey)):
                 px_per_mm = float(truth["px_per_mm"]) * max(turned.shape) / max(grey.shape)
-                rows.append(errors(locator, turned, float(truth["length_mm"]), px_per_mm))
-        print_errors(f"outside series, {title}", rows)
-    rows, invented = {}, []
+                rows.append(errors(measured(series[way], turned, folder), turned, float(truth["length_mm"]), px_per_mm))
+        print_errors(f"independent renderer, {title}", rows)
+
+
+def fresh_lengths(folder):
+    rows, invented = defaultdict(list), 0
     for seed in FRESH_SEEDS:
         size = PAPER_SIZE if seed % 2 else (PAPER_SIZE[0] // 2, PAPER_SIZE[1] // 2)
-        specimen = Specimen(seed, size)
+        specimen, series = Specimen(seed, size), Series(MeasureOptions())
         for share in FRESH_SHARES:
             shot = specimen.photograph(share * specimen.longest_mm)
-            grey = cv2.imdecode(
-                cv2.imencode(".jpg", shot.grey, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_GRAYSCALE
-            )
-            if not share:
-                invented.append(bool(measure_crack(Picture(grey), locator).crack))
-                continue
-            truth = Frame(shot.notch_tip, specimen.axis), cv2.findNonZero(shot.mask).reshape(-1, 2)
-            rows.setdefault(size, []).append(errors(locator, grey, shot.length_mm, specimen.px_per_mm, truth))
+            jpeg = cv2.imencode(".jpg", shot.grey, [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
+            grey = cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE)
+            one = measured(series, grey, folder)
+            if share:
+                truth = Frame(shot.notch_tip, specimen.axis), cv2.findNonZero(shot.mask).reshape(-1, 2)
+                rows[size].append(errors(one, grey, shot.length_mm, specimen.px_per_mm, truth))
+            else:
+                invented += bool(one.crack)
     for size, found in rows.items():
-        print_errors(f"fresh series, {size[0]}×{size[1]}", found)
-    print(f"\nA length was given for {sum(invented)} of {len(invented)} specimens with no crack.")
+        print_errors(f"our renderer, {size[0]}×{size[1]}", found)
+    print(f"\nA length was given for {invented} of {len(FRESH_SEEDS)} specimens with no crack.")
+
+
+def lengths(_):
+    ours = f"median mm, worst mm, within {TARGET_MM}"
+    print_heading("images", "count", ours, "the paper's method", "no length", "worst scale", "within uncertainty")
+    with tempfile.TemporaryDirectory() as folder:
+        outside_lengths(Path(folder))
+        fresh_lengths(Path(folder))
 
 
 def true_cracks(mask):
@@ -154,7 +164,7 @@ def photographs(folder):
 
 
 def rendered():
-    for seed in FRESH_SEEDS:
+    for seed in FRESH_SEEDS[:24]:
         specimen = Specimen(seed, (960, 687), grain_px=0.5)
         for share in FRESH_SHARES:
             shot = specimen.photograph(share * specimen.longest_mm)

@@ -17,7 +17,7 @@ from probe.training.specimen.scenes import specimen_crops
 from probe.training.textures import training_parser
 
 SEED = 0
-STEPS = 4000
+STEPS = 8000
 PEAK_RATE = 0.005
 QUANTISING_CROPS = 200
 

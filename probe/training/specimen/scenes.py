@@ -1,6 +1,7 @@
 """Training crops: rendered specimens, welded and painted steel, and the wall classifier's own mixture."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,13 +14,25 @@ from probe.training.classifier import fittings, marks
 from probe.training.classifier.batches import CROPS_PER_SCENE, SCENES_KEPT, cropped, mixed_crops
 from probe.training.classifier.camera import filmed
 from probe.training.classifier.cracks import add_crack
-from probe.training.classifier.fields import SCENE_PX, SHAPE, along, blurred, curve, log_uniform, noise, somewhere
+from probe.training.classifier.fields import (
+    SCENE_PX,
+    SHAPE,
+    above,
+    along,
+    blurred,
+    curve,
+    log_uniform,
+    noise,
+    ribbon,
+    somewhere,
+    wobble,
+)
 from probe.training.classifier.photographs import Labelled, Photographs
 from probe.training.classifier.scenes import any_of
 
 SPECIMEN_PX = 640
 WALL_SHARE = 0.33
-STEEL_SHARE = 0.25  # of the other scenes
+STEEL_SHARE = 0.4  # of the other scenes
 
 
 def specimen_scenes(rng: Generator) -> Iterator[Labelled]:
@@ -64,6 +77,31 @@ def _ruled_crack(rng: Generator, face: Array) -> tuple[Array, Array]:
     return face * (1 - rng.uniform(0.72, 0.95) / 255 * mask), cv2.dilate(mask, np.ones((2, 2), np.uint8))
 
 
+def _smooth_crack(rng: Generator, face: Array) -> tuple[Array, Array]:
+    """Along a weld's toe a fatigue crack hardly wanders, but unlike a scratch it gapes in the middle and tapers."""
+    length_px = log_uniform(rng, 150, 900)
+    points = curve(rng, somewhere(rng), rng.uniform(0, np.pi), length_px, rng.uniform(0, 0.4), rng.uniform(0.01, 0.06))
+    gape = np.sin(np.linspace(0, np.pi, len(points))) * np.exp(0.2 * wobble(rng, len(points), 15))
+    half_px = log_uniform(rng, 0.6, 4) * gape
+    cover = ribbon(points, half_px, half_px)
+    mask = cv2.polylines(np.where(cover > 0.3, 255, 0).astype(np.uint8), [points.astype(np.int32)], False, 255, 2)
+    return face * (1 - rng.uniform(0.65, 0.95) * cover), mask
+
+
+def _hand_stroke(rng: Generator, face: Array) -> Array:
+    """A marker on rough paint: it swells with pressure, shakes, bleeds at the edge and leaves patchy ink."""
+    width_px, length_px = log_uniform(rng, 8, 60), rng.uniform(250, 900)
+    points = curve(rng, somewhere(rng), rng.uniform(0, np.pi), length_px, rng.uniform(0, 1.2), 0)
+    count = len(points)
+    points += rng.uniform(0, 0.2) * width_px * np.c_[wobble(rng, count, 30), wobble(rng, count, 30)]
+    lifted = np.clip(np.arange(count) / (width_px * rng.uniform(0.1, 1.5)), 0.1, 1) ** 0.5
+    half_px = width_px / 2 * lifted * np.exp(rng.uniform(0, 0.2) * wobble(rng, count, 40))
+    left_px, right_px = (half_px + rng.uniform(0, 1.2) * wobble(rng, count, 5) for _ in range(2))
+    ink = blurred(ribbon(points, left_px, right_px), rng.uniform(0.6, 2.5))
+    ink *= 1 - rng.uniform(0, 0.25) * above(noise(rng, log_uniform(rng, 2, 25)), 0.5, 2)
+    return face * (1 - rng.uniform(0.5, 0.88) * ink)
+
+
 def steel_scene(rng: Generator) -> Labelled:
     """A structure in service, where an inspector has drawn round the crack and written beside it."""
     face, mask = metal(rng, SHAPE, log_uniform(rng, 0.4, 2)), np.zeros(SHAPE, np.uint8)
@@ -72,9 +110,12 @@ def steel_scene(rng: Generator) -> Labelled:
     scratch(rng, face, 0.5, int(rng.poisson(1.5)))
     pit(rng, face, 0.5, int(rng.poisson(4)))
     if rng.random() < 0.8:
-        face, mask = _ruled_crack(rng, face) if rng.random() < 0.15 else add_crack(rng, face, thinnest_px=1)
-    for _ in range(rng.integers(3)):
+        draw = (_ruled_crack, _smooth_crack, partial(add_crack, thinnest_px=1))[rng.choice(3, p=(0.12, 0.28, 0.6))]
+        face, mask = draw(rng, face)
+    if rng.random() < 0.4:
         marker_line(rng, face, rng.uniform(0, SCENE_PX, 2), rng.uniform(0, 2 * np.pi), log_uniform(rng, 6, 45))
+    if rng.random() < 0.6:
+        face = _hand_stroke(rng, face)
     if rng.random() < 0.3:
         face = fittings.writing(rng, face)
     grey = cv2.convertScaleAbs(np.maximum(face, 0), alpha=255)
