@@ -1,6 +1,7 @@
 """The `image` format: the wall in lengths, with and without its picks, and the patches' pictures."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from probe.export.conventions import statement_line, statements
 from probe.export.formats import Order
@@ -10,6 +11,7 @@ from probe.export.marking import marked_wall
 from probe.export.patch_sheets import linked_patch_blocks, patch_sheets
 
 DEPTH_DECIMALS = 7
+LENGTHS_AT_ONCE = 2  # each holds up to 200 MB
 
 
 def write(order: Order) -> None:
@@ -19,10 +21,14 @@ def write(order: Order) -> None:
     plain_names = [f"wall_{span_name(findings, rows)}.jpg" for rows in parts]
     marked_names = [f"marked/marked_{span_name(findings, rows)}.jpg" for rows in parts]
     (folder / "marked").mkdir()
-    for rows, plain, marked in zip(order.paced(parts), plain_names, marked_names, strict=True):
+
+    def save(rows: range, plain: str, marked: str) -> None:
         image = findings.wall.image(rows.start, len(rows))
         save_jpeg(folder / plain, image, about)
         save_jpeg(folder / marked, marked_wall(findings, rows, wall=image), about)
+
+    with ThreadPoolExecutor(LENGTHS_AT_ONCE) as pool:
+        list(zip(order.paced(parts), pool.map(save, parts, plain_names, marked_names), strict=True))
 
     grid = findings.wall.grid
     top_m, bottom_m = span_m(findings, range(parts[0].start, parts[-1].stop))
