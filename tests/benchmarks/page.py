@@ -46,6 +46,8 @@ WATCH_TILES = r"""() => {
         return response;
     };
 }"""
+TOUCH_TO_REQUEST = """() => performance.getEntriesByName(`${location.origin}/api/stop`)[0]?.requestStart
+    + performance.timeOrigin - window.touchedMs"""
 # Resolves with the milliseconds from asking for a depth until every tile in view is drawn.
 TIME_A_JUMP = """(depth) => new Promise((resolve) => {
     const input = document.querySelector(".depth-tools form input");
@@ -131,12 +133,13 @@ def stop(browser, folder):
         screens = [watching(owner, service, "phone") for owner in (browser, *[others] * (BROWSERS - 1))]
         for screen in screens:
             screen.page.locator(".camera img").wait_for()
-        page, delays_ms = screens[0].page, []
+        page, delays_ms, box_ms = screens[0].page, [], []
         page.evaluate(
             "addEventListener('pointerdown', (event) => "
             "{ window.touchedMs = Date.now() - (performance.now() - event.timeStamp) }, true)"
         )
         for _ in range(STOPS):
+            page.evaluate("performance.clearResourceTimings()")
             api.do("/start", to_m=9)
             api.wait(lambda _: rig.state().motor_mm_s)
             time.sleep(random.uniform(0.5, 1))
@@ -144,9 +147,11 @@ def stop(browser, folder):
             api.wait(lambda now: now["latch"] and now["at_rest"])
             touched_s = page.evaluate("window.touchedMs") / 1000 - time.time() + rig.clock.now()
             delays_ms.append(1000 * min(sent_s - touched_s for sent_s in rig.stops() if sent_s > touched_s))
+            box_ms.append(delays_ms[-1] - page.wait_for_function(TOUCH_TO_REQUEST).json_value())
             api.do("/reset")
         screens[0].context.close()
     report(f"STOP to the wire, {BROWSERS} pages open", delays_ms, 150)
+    report("of which, after the request leaves the browser", box_ms)
 
 
 def depth(browser, folder):
