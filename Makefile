@@ -4,10 +4,11 @@ BIN := .venv/bin
 PIP_PINNED := install --quiet --no-deps --require-hashes --only-binary :all:
 # The folder that holds the public photographs and recordings; see docs/models.md.
 DATA ?= ../shared/data
-BENCHMARKS ?= throughput detect commands export page
+BENCHMARKS ?= throughput live detect commands export page control shared_bus
+SCORES ?= wall distortion upsampler heading attitude lens classifier fractures specimens
 PIN := uv pip compile --quiet --universal --generate-hashes --no-header pyproject.toml --group build
 
-.PHONY: venv demo test lint soak bench models pins docs
+.PHONY: venv demo test lint soak bench scores models pins docs
 
 venv: .venv/.ready
 
@@ -46,6 +47,9 @@ soak: .venv/.dev
 bench: .venv/.dev
 	for name in $(BENCHMARKS); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 	$(if $(wildcard .venv-train/.ready),.venv-train/bin,$(BIN))/python -m tests.benchmarks.paper
+
+scores: .venv/.dev
+	for name in $(SCORES); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 # The specimen network starts from the classifier's weights, so it comes last.
 models: .venv-train/.ready

@@ -37,6 +37,7 @@ RECORDINGS = SHARED / "data/recordings"
 YARDSTICKS = {"cracks-1080p": 0.944, "inclined-sd": 0.921, "before-sd": 0.834, "after-sd": None}
 SIZES = ((46, "pinhole", 0.03), (76, "fisheye", 0.15), (122, "pinhole", 0.08), (300, "fisheye", 0.05))
 ACCURACY = ("median error, mm", "95th percentile, mm", "SSIM")
+PATCH_SCORES = ("coverage", "accuracy", "f1")
 BAND_RADII = 0.63  # of the true-pose yardstick: 24 mm in a 76 mm hole
 
 
@@ -64,10 +65,10 @@ def accuracy(scores):
 
 
 def recordings(_):
-    print_heading("recording", *ACCURACY, "SSIM with true poses", "patch coverage")
+    print_heading("recording", *ACCURACY, "SSIM with true poses", "patch coverage", "patch accuracy", "patch F1")
     for name, yardstick in YARDSTICKS.items():
         scores = imported(RECORDINGS / name)
-        print_row(name, *accuracy(scores), yardstick or "", scores["patch_coverage"])
+        print_row(name, *accuracy(scores), yardstick or "", *(scores[f"patch_{each}"] for each in PATCH_SCORES))
 
 
 def true_pose_ssim(survey, folder):
