@@ -37,7 +37,7 @@ class Upsampler:
         """For each doubling in turn. All tiles are one size, since a change of size is slow."""
         columns = grey.shape[1]
         step = math.ceil(columns / math.ceil(columns / TILE_COLUMNS))
-        padded = cv2.copyMakeBorder(grey, *[CONTEXT_PX] * 3, CONTEXT_PX + -columns % step, cv2.BORDER_REFLECT)
+        padded = np.pad(grey, ((CONTEXT_PX, CONTEXT_PX), (CONTEXT_PX, CONTEXT_PX + -columns % step)), "symmetric")
         tiles = [self._model.quantised(padded[:, at : at + step + 2 * CONTEXT_PX]) for at in range(0, columns, step)]
         for factor, parts in zip(FACTORS, zip(*map(reversed, tiles), strict=True), strict=False):
             codes = np.hstack([part.codes for part in parts])[:, : factor * columns]

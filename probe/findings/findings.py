@@ -1,8 +1,9 @@
 """One set of results for the page, the report and every export."""
 
+import copy
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import count
 
 import numpy as np
@@ -48,6 +49,17 @@ class Findings:
         self.warnings += incident_warnings(self.events, self.georeference) + staleness(run, self.notes)
         self._reviews = read_reviews(run)
         self._asked = top_m, bottom_m
+        self._stored_planes, self._stored_cracks = cache(self.results.planes), cache(self.results.cracks)
+        self._placed: dict[int, PlanePick] = {}  # by the identity of the stored plane
+
+    def reviewed_again(self) -> "Findings":
+        """A snapshot with the reviews as they now are. It shares the reading and placing of the stored picks."""
+        again = copy.copy(self)
+        for name, member in vars(Findings).items():
+            if isinstance(member, cached_property):
+                vars(again).pop(name, None)
+        again._reviews = read_reviews(self.run)
+        return again
 
     @cached_property
     def _cell_rows(self) -> tuple[Array, Array]:
@@ -126,14 +138,14 @@ class Findings:
 
     @cached_property
     def _reviewed_planes(self) -> list[Reviewed[Plane]]:
-        return reviewed_planes(self.results.planes(), self._reviews)
+        return reviewed_planes(self._stored_planes(), self._reviews)
 
     @cached_property
     def all_planes(self) -> list[PlanePick]:
         """With the rejected ones. Ids are counted over the whole run, so a depth range does not change them."""
-        numbers, where = count(1), self.georeference
+        numbers = count(1)
         picks = [
-            plane_pick(0 if review.status == "rejected" else next(numbers), review, where, self.hole.diameter_mm)
+            self._plane_pick(0 if review.status == "rejected" else next(numbers), review)
             for review in self._reviewed_planes
         ]
         return [pick for pick in picks if self._reported(pick.depth_m, pick.depth_m)]
@@ -141,7 +153,7 @@ class Findings:
     @cached_property
     def all_cracks(self) -> list[CrackPick]:
         numbers, diameter_mm = count(1), self.hole.diameter_mm
-        cracks = reviewed_cracks(self.results.cracks(), self._reviews, diameter_mm)
+        cracks = reviewed_cracks(self._stored_cracks(), self._reviews, diameter_mm)
         picks = [
             crack_pick(0 if review.status == "rejected" else next(numbers), review, self.georeference)
             for review in with_their_planes(cracks, self._reviewed_planes, diameter_mm)
@@ -190,6 +202,14 @@ class Findings:
             [pair.bottom_m - pair.top_m for pair in self.pairs],
             [pair.inclination_deg for pair in self.pairs],
         )
+
+    def _plane_pick(self, number: int, review: Reviewed[Plane]) -> PlanePick:
+        if placed := self._placed.get(id(review.shape)):
+            return replace(placed, id=number, review=review)
+        pick = plane_pick(number, review, self.georeference, self.hole.diameter_mm)
+        if not review.drawn:
+            self._placed[id(review.shape)] = pick
+        return pick
 
     def _quality_inputs(self) -> tuple[list[float], list[Interval], list[float], list[Interval]]:
         crushed = [

@@ -29,18 +29,16 @@ def wall_version(run: Run) -> str:
 
 def wall_findings(run: Run) -> Findings:
     """For the wall and its place in the world. The picks may be out of date."""
-    return _findings(run, ())
-
-
-def reviewed_findings(run: Run) -> Findings:
-    return _findings(run, _stamps(run.path / EDITS_FILE))
-
-
-def _findings(run: Run, edits: tuple[object, ...]) -> Findings:
     # A growing wall is read afresh from the store; only its depth and angle corrections can lag.
     moment = None if Results.open(run).finished else time.monotonic() // LIVE_FRESH_S
     with _one_at_a_time:
-        return _snapshot(run.path, (wall_version(run), edits, moment))
+        return _snapshot(run.path, (wall_version(run), moment))
+
+
+def reviewed_findings(run: Run) -> Findings:
+    findings = wall_findings(run)
+    with _one_at_a_time:
+        return _reviewed(findings, _stamps(run.path / EDITS_FILE))
 
 
 @lru_cache(KEPT_SHEETS)
@@ -51,6 +49,11 @@ def _opened(path: Path, _: tuple[object, ...]) -> Run:
 @lru_cache(KEPT_SNAPSHOTS)
 def _snapshot(path: Path, _: tuple[object, ...]) -> Findings:
     return Findings(read_run(path))
+
+
+@lru_cache(KEPT_SNAPSHOTS)
+def _reviewed(findings: Findings, _: tuple[object, ...]) -> Findings:
+    return findings.reviewed_again()
 
 
 def _stamps(*paths: Path) -> tuple[object, ...]:

@@ -101,3 +101,13 @@ def test_a_review_finds_a_very_long_crack_again(run):
     review_pick(Findings(run), Findings(run).cracks[0].review.key, "rejected")
     reprocess(run, [long_crack(0.02)])
     assert not Findings(run).cracks
+
+
+def test_a_snapshot_takes_up_later_reviews_as_a_new_one_would(run):
+    first = Findings(run)
+    review_pick(first, key(run, 0), "rejected")
+    review_pick(first, key(run, 2), moved_to=Sinusoid(0.8, 20, 10, 1))
+    again = first.reviewed_again()
+    assert [(pick.id, pick.depth_m) for pick in again.all_planes] == [(0, 0.3), (1, 0.31), (2, pytest.approx(0.8))]
+    assert repr(again.all_planes) == repr(Findings(run).all_planes)
+    assert [pick.id for pick in first.planes] == [1, 2, 3]
