@@ -10,7 +10,7 @@ from pipeline.cracks import polylines
 from pipeline.cracks.width import DARK, measure_across
 from pipeline.fatigue.centreline import centre_line
 from pipeline.fatigue.compact_tension import MOST_DEVIATION_DEG
-from pipeline.fatigue.crack import Crack, Profile, profile_of
+from pipeline.fatigue.crack import DEEPEST_SCRATCH, Crack, Profile, profile_of
 from pipeline.fatigue.locating import GAP_PX, Box, Candidate, Locator, find_candidates
 from pipeline.fatigue.notch import Notch, find_notches
 from pipeline.fatigue.picture import Frame, Layer, Picture, main_direction, unit
@@ -72,7 +72,14 @@ class _Search:
                 doubtful.append((notch, crack))
             elif sure:
                 uncracked = uncracked or notch
-        doubtful = [pair for pair in doubtful if not uncracked or pair[0].half_width_px > uncracked.half_width_px]
+        if uncracked:
+            broad_px = uncracked.half_width_px
+            doubtful = [(notch, crack) for notch, crack in doubtful if notch.half_width_px > broad_px]
+            cracked = [
+                (notch, crack)
+                for notch, crack in cracked
+                if notch.half_width_px > broad_px / 2 or abs(crack.deviation_deg) < MOST_DEVIATION_DEG
+            ]
         if cracked or doubtful:
             return self._sighting(*max(cracked or doubtful, key=lambda pair: pair[1].score))
         for candidate in self._candidates[:MOST_TRIED] if notch_tip is None else []:
@@ -194,7 +201,8 @@ class _Search:
         profile = profile_of(self._picture, line)
         if profile.is_scratch or profile.is_pen_stroke:
             return None
-        if uncracked and (profile.is_ruled or np.median(profile.widths_px) > uncracked.half_width_px / 2):
+        faint_or_ruled = profile.depth < DEEPEST_SCRATCH or profile.is_ruled
+        if uncracked and (faint_or_ruled or np.median(profile.widths_px) > uncracked.half_width_px / 2):
             return None
         inside = [self._inside(end) for end in profile.path[[0, -1]]]
         first_px, _, last_px = (part.mean() for part in np.array_split(profile.widths_px, 3))

@@ -49,6 +49,11 @@ def test_marks_are_not_cracks(locator, notch):
     assert bool(sighting.notch) == notch
 
 
+@pytest.mark.parametrize("seed", [9247, 9278], ids=["bowed scratch", "ruler's edge"])
+def test_a_line_far_from_an_uncracked_notch_gives_no_length(locator, seed):
+    assert measured(Specimen(seed).photograph(0).grey, locator).crack is None
+
+
 @pytest.mark.parametrize("shape", [(64, 64), (130, 3000), (600, 800)])
 @pytest.mark.parametrize("spread", [0, 60])
 def test_blank_and_noisy_pictures_give_nothing(locator, shape, spread):
