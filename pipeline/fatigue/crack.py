@@ -29,6 +29,10 @@ class Profile:
         return Profile(self.path[::-1], self.widths_px[::-1], self.depth)
 
     @property
+    def is_mark(self) -> bool:
+        return self.is_scratch or self.is_pen_stroke
+
+    @property
     def is_scratch(self) -> bool:
         """A crack wanders, or else is open and black."""
         return self.depth < DEEPEST_SCRATCH and self.is_ruled

@@ -64,13 +64,14 @@ class _Search:
         """A ruler's tick or a pen's stroke can look like a notch, so the one with the likeliest crack counts."""
         cracked, doubtful, uncracked = [], [], None
         for notch in self._notches(notch_tip, axis):
+            if notch_tip is None and self._within_the_best(notch):
+                continue
             crack = self._from_notch(notch)
-            sure = notch_tip is not None or (notch.unmistakable and not self._within_the_best(notch))
-            if crack and sure:
+            if crack and notch.unmistakable:
                 cracked.append((notch, crack))
             elif crack and self._explains_the_best(notch, crack):
                 doubtful.append((notch, crack))
-            elif sure:
+            elif notch.unmistakable:
                 uncracked = uncracked or notch
         if uncracked:
             broad_px = uncracked.half_width_px
@@ -109,7 +110,6 @@ class _Search:
             abs(crack.length_px / span_px - 1) < SPAN_TOLERANCE
             and abs(crack.deviation_deg) < 2 * MOST_DEVIATION_DEG
             and float(np.median(crack.widths_px)) < notch.half_width_px / 2
-            and not self._within_the_best(notch)
         )
 
     def _notches(self, tip: Array | None, axis: Array | None) -> Iterator[Notch]:
@@ -163,11 +163,7 @@ class _Search:
         doubt_px = math.hypot(end.doubt_px, notch.doubt_px)
         crack = Crack(profile.path, profile.widths_px, root.ahead, doubt_px, score, not self._inside(profile.path[-1]))
         strays = abs(crack.deviation_deg) > MOST_DEVIATION_DEG or not notch.unmistakable
-        return (
-            None
-            if crack.length_px < LEAST_LENGTH_PX or (strays and (profile.is_scratch or profile.is_pen_stroke))
-            else crack
-        )
+        return None if crack.length_px < LEAST_LENGTH_PX or (strays and profile.is_mark) else crack
 
     def _off_scratches(self, line: Array, end: End, axis: Array) -> tuple[Profile, End]:
         """While the line ends on a scratch, follow it again from just before."""
@@ -199,7 +195,7 @@ class _Search:
         if math.dist(line[0, :2], line[-1, :2]) < LEAST_LENGTH_PX:
             return None
         profile = profile_of(self._picture, line)
-        if profile.is_scratch or profile.is_pen_stroke:
+        if profile.is_mark:
             return None
         faint_or_ruled = profile.depth < DEEPEST_SCRATCH or profile.is_ruled
         if uncracked and (faint_or_ruled or np.median(profile.widths_px) > uncracked.half_width_px / 2):
