@@ -13,8 +13,6 @@ from probe.errors import InputError
 from probe.store.files import sync, write_text
 from probe.store.layout import CAPTURE_DIR, JOB_FILE, RESULTS_DIR, is_run
 
-__all__ = ["JOB_FILE", "Run", "require_unused"]
-
 FORMAT_VERSION = 1
 # Files that a job names are copied into the run, so that the folder opens on any machine.
 ATTACHMENTS = (("hole", "survey"), ("processing", "classifier"))

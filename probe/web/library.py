@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from probe.errors import ProbeError
-from probe.store.run import JOB_FILE, Run
+from probe.store.layout import JOB_FILE
+from probe.store.run import Run
 from probe.web.snapshots import read_run
 
 MAX_STEM_CHARS = 40

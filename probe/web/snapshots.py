@@ -8,8 +8,9 @@ from pathlib import Path
 
 from probe.findings.findings import Findings
 from probe.store.edits import EDITS_FILE
+from probe.store.layout import JOB_FILE
 from probe.store.results import CURRENT_FILE, Results
-from probe.store.run import JOB_FILE, Run
+from probe.store.run import Run
 
 KEPT_SHEETS, KEPT_SNAPSHOTS = 256, 4
 LIVE_FRESH_S = 2

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from probe.store.run import JOB_FILE
+from probe.store.layout import JOB_FILE
 from tests.hil.bench import PILOT, USUAL, wait_for
 
 DESCENT_M = 0.06  # more than one move
