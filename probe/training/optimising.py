@@ -33,12 +33,12 @@ def charbonnier(difference: Any) -> Any:
 def _orthogonalised(update: Any) -> Any:
     """A kernel's update with all its singular values brought near 1."""
     matrix = tf.reshape(update, (-1, update.shape[-1]))
-    matrix /= tf.norm(matrix) + 1e-12
+    matrix = tf.cast(matrix / (tf.norm(matrix) + 1e-12), keras.mixed_precision.global_policy().compute_dtype)
     linear, cubic, quintic = NEWTON_SCHULZ
     for _ in range(5):
         gram = tf.matmul(matrix, matrix, transpose_a=True)
         matrix = linear * matrix + matrix @ (cubic * gram + quintic * gram @ gram)
-    return tf.reshape(matrix, update.shape)
+    return tf.reshape(tf.cast(matrix, update.dtype), update.shape)
 
 
 class _Optimiser:

@@ -21,8 +21,8 @@ from probe.training.textures import training_parser
 
 BACKBONE_FILE = "resnet18.safetensors"  # the weights of timm/resnet18.a1_in1k
 SEED = 0
-STEPS = 4400
-PEAK_RATE = 0.006
+STEPS = 11_000
+PEAK_RATE = 0.004
 QUANTISING_WALLS = 60
 
 

@@ -8,16 +8,19 @@ import numpy as np
 from pipeline.records import Array
 from pipeline.structures.overview import RADIUS_PX, WIDTH_PX
 from probe.training.structures.canvas import ANGLES, HEIGHT_PX, ROWS, SHAPE, WallDrawing, above, blurred
+from probe.training.structures.relief import cut_groove
 
 LINE_SD_PX = 1.35  # of a centre line's label
 CRUSHED_SPACING_PX = 7.0
-ROUGH_LOOKS = (0.27, 0.23, 0.24, 0.24, 0.02)  # the shares that are dark, lipped, rust, pale and green
+ROUGH_LOOKS = (0.33, 0.21, 0.32, 0.12, 0.02)  # the shares that are dark, lipped, rust, pale and green
 SMOOTH_LOOKS = (0.55, 0.17, 0.13, 0.05, 0.1)
+GROOVED_SHARE = 0.72  # on a wall in relief
 
 
 def _course(c: WallDrawing, rough: bool) -> Array:
     """The row of a plane's trace in each column."""
-    dip_deg = c.between(*((0, 8), (5, 55), (5, 55), (40, 72), (62, 80))[c.rng.integers(5)])
+    dips_deg = ((0, 8), (0, 20) if c.in_relief else (5, 55), (5, 55), (40, 72), (62, 80))
+    dip_deg = c.between(*dips_deg[0 if c.in_relief and c.chance(0.25) else c.rng.integers(5)])
     amplitude_px = RADIUS_PX * math.tan(math.radians(dip_deg))
     course = c.wave(amplitude_px)
     if rough:
@@ -65,8 +68,11 @@ def paint_fracture(c: WallDrawing, course: Array, rough: bool, widest_px: float 
     """One of a set is dark and clear, or the set could not be told from bedding and drill marks."""
     across, shown = _across(c, course, rough), _shown(c, rough)
     look = c.rng.choice(["dark", "lipped", "rust", "pale", "green"], p=ROUGH_LOOKS if rough else SMOOTH_LOOKS)
+    look = "groove" if c.in_relief and c.chance(GROOVED_SHARE) else look
     look = "dark" if in_set and look != "lipped" else look
-    widths_px = {"rust": (2.5, 2.2 * widest_px), "pale": (4, 1.5 * widest_px)}.get(look, (1.2, 0.65 * widest_px))
+    widths_px = {"rust": (3, 2.6 * widest_px), "pale": (4, 1.5 * widest_px), "groove": (2.5, 1.5 * widest_px)}.get(
+        look, (1.2, 0.65 * widest_px)
+    )
     width_px = c.scale(*sorted(widths_px)) if rough else c.scale(1.5 if look == "pale" else 0.35, 0.45 * widest_px)
     width_px = max(width_px, 0.7 if in_set else 0.8 if look != "dark" else 0.4)
     swell = c.round_hole(c.scale(16, 64)) * c.between(0.15, 0.6) + c.noise(c.scale(2, 8)) * c.between(0.1, 0.5)
@@ -88,6 +94,8 @@ def paint_fracture(c: WallDrawing, course: Array, rough: bool, widest_px: float 
             c.shade(seam * above(c.round_hole(32), 0, 1) * shown * c.between(-0.9, 0.6))
     elif look == "green":
         c.paint(c.tint(c.level * c.between(0.45, 0.8), 0, c.between(0.04, 0.2)) * grain, cover)
+    elif look == "groove":
+        cut_groove(c, across, half, shown)
     elif look == "pale":
         _paint_lip(c, across, half, cover, shown)
     else:
@@ -189,9 +197,20 @@ def _wanderers(c: WallDrawing, count: int, length_px: float, heading_sd: float) 
 def paint_short_cracks(c: WallDrawing) -> None:
     """They do not cut the hole in two, so they are no planes. Nor is it a great error to see them."""
     axial = c.chance(0.35)
-    cover = _wanderers(c, len(c.count(1, 3 if axial else 6)), 250 if axial else c.scale(20, 75), 0.05 if axial else 3)
+    length_px = 250 if axial else c.scale(20, 75)
+    cover = _wanderers(c, len(c.count(1, int(c.scale(250, 1100) / length_px) + 1)), length_px, 0.05 if axial else 3)
     c.shade(cover * (1 + 0.3 * c.noise(8)) * -c.scale(0.25, 1.8))
     c.certain *= 1 - 0.6 * above(blurred(cover, 1.5, 1.5), 0.05, 0.05)
+
+
+def paint_scratches(c: WallDrawing) -> None:
+    """Straight and nearly level, and not half way round."""
+    ink = np.zeros((HEIGHT_PX, 2 * WIDTH_PX), np.uint8)
+    for _ in c.count(1, 10):
+        start = c.rng.uniform(0, (WIDTH_PX, HEIGHT_PX))
+        ends = np.round([start * 8, (start + np.array([c.between(25, 90), c.rng.normal(0, 3)])) * 8]).astype(np.int32)
+        cv2.polylines(ink, [ends], False, int(c.between(80, 255)), int(c.scale(1, 3)), cv2.LINE_AA, shift=3)
+    c.shade(np.maximum(ink[:, :WIDTH_PX], ink[:, WIDTH_PX:]) * np.float32(-c.scale(0.2, 1.2) / 255))
 
 
 def _blocks(c: WallDrawing) -> tuple[Array, Array]:

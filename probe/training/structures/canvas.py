@@ -36,10 +36,14 @@ def blurred(plane: Array, across_px: float, along_px: float) -> Array:
 
 
 class WallDrawing:
-    """`colour` is blue, green and red planes of 0-1. `certain` weighs the labels of the two kinds of line."""
+    """`colour` is blue, green and red planes of 0-1. `certain` weighs the labels of the two kinds of line.
 
-    def __init__(self, rng: Generator) -> None:
-        self.rng = rng
+    `relief` is how far the wall lies outside its cylinder, in pixels. It shows only on a wall that is `in_relief`.
+    """
+
+    def __init__(self, rng: Generator, in_relief: bool = False) -> None:
+        self.rng, self.in_relief = rng, in_relief
+        self.relief: Array = np.zeros(SHAPE, np.float32)
         self.colour: Array = np.zeros((3, *SHAPE), np.float32)
         self.labels: dict[str, Array] = {name: np.zeros(SHAPE, np.float32) for name in LAYERS}
         self.certain: Array = np.ones(SHAPE, np.float32)

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from pipeline.records import Array
-from pipeline.structures.overview import WIDTH_PX
-from probe.training.structures.canvas import COLUMNS, HEIGHT_PX, ROWS, SHAPE, WallDrawing, above, blurred
+from pipeline.structures.overview import RADIUS_PX, WIDTH_PX
+from probe.training.structures.canvas import ANGLES, COLUMNS, HEIGHT_PX, ROWS, SHAPE, WallDrawing, above, blurred
 
 
 def _moved(c: WallDrawing, columns: Array, rows: Array) -> None:
-    maps = [np.broadcast_to(each, SHAPE).astype(np.float32) for each in (columns, np.clip(rows, 0, HEIGHT_PX - 1))]
+    mirrored = HEIGHT_PX - 1 - np.abs(HEIGHT_PX - 1 - np.abs(rows))
+    maps = [np.broadcast_to(each, SHAPE).astype(np.float32) for each in (columns, mirrored)]
 
     def moved(plane: Array) -> Array:
         return cv2.remap(plane, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
@@ -22,6 +23,29 @@ def _by_frame(c: WallDrawing, frame_rows: float) -> Array:
     """A random value for each row, which is the same within one frame's slice of the wall."""
     frames = (c.rng.random(HEIGHT_PX) < 1 / frame_rows).cumsum()
     return np.asarray(c.rng.standard_normal(HEIGHT_PX + 1, np.float32)[frames][:, None])
+
+
+def off_centre(c: WallDrawing) -> None:
+    """A probe that lies on one side sees the near wall large, and the far wall small and farther along the hole."""
+    offset, turned = c.between(0.1, 0.6), ANGLES + c.between(0, 7) + c.along_hole(128) * 0.1
+    reach = np.sqrt(1 - (offset * np.sin(turned)) ** 2) - offset * np.cos(turned)
+    rows = ROWS + (reach - reach.mean()) * RADIUS_PX * c.between(0.3, 2)
+    _moved(c, COLUMNS - np.arcsin(offset * np.sin(turned)) * RADIUS_PX, rows)
+    soft = np.stack([blurred(plane, 1.2, 1.2) for plane in c.colour])
+    c.paint(soft, above(c.wave(1), c.between(-0.5, 1), 1))
+
+
+def stretch(c: WallDrawing) -> None:
+    """A wrong scale and an uneven push draw the wall out along the hole."""
+    pace = np.minimum(np.exp(c.along_hole(c.scale(32, 128)) * c.between(0, 0.4)) / c.scale(1.2, 3.2), 1)
+    rows = pace.cumsum(axis=0)
+    _moved(c, COLUMNS, rows + c.between(0, 1) * (HEIGHT_PX - rows[-1]))
+    c.shade(c.noise(c.scale(1, 3), c.scale(4, 24)) * c.scale(0.005, 0.04))
+
+
+def crop(c: WallDrawing) -> None:
+    """An image that has lost its edges, so that its sides do not meet."""
+    _moved(c, COLUMNS * c.between(0.65, 0.97), ROWS)
 
 
 def stitch_slices(c: WallDrawing) -> None:

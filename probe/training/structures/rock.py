@@ -13,7 +13,10 @@ from probe.training.structures.canvas import COLUMNS, HEIGHT_PX, ROWS, SHAPE, Wa
 
 def paint_rock(c: WallDrawing, photographs: Sequence[Array]) -> None:
     warmth = c.rng.normal(0.02, 0.05) if c.chance(0.55) else c.between(-0.2, 0.5 if c.chance(0.3) else 0.25)
-    c.colour += c.tint(c.between(0.22, 0.7), warmth, c.rng.normal(0, 0.02))
+    if c.chance(0.4):  # a logger's own white balance and exposure
+        c.colour += c.tint(c.between(0.45, 0.72), c.rng.normal(0, 0.015), c.rng.normal(0, 0.004))
+    else:
+        c.colour += c.tint(c.between(0.22, 0.7), warmth, c.rng.normal(0, 0.02))
     strength, stretch = c.scale(0.015, 0.08), c.scale(1, 6) if c.chance(0.4) else 1
     texture = c.noise(1) * c.scale(0.008, 0.05)
     for size_px in (2, 4, 8, 16, 48):
@@ -101,6 +104,11 @@ def paint_rifling(c: WallDrawing) -> None:
     profile += np.sin(math.tau * phase) * c.between(-0.5, 0.5)
     strength = above(c.noise(64) + c.wave(0.8), c.between(-1.5, 0.3), 2) * (1 + 0.4 * c.noise(16, 4))
     marks = profile * strength * c.scale(0.07, 0.35)
+    if c.in_relief:
+        c.relief += (
+            (np.abs(np.sin(math.pi * phase)) * c.sign() + groove * 0.3) * strength * pitch_px * c.scale(0.03, 0.14)
+        )
+        marks *= c.between(0, 0.6)
     hue = np.cos(math.tau * phase + c.between(0, 6)) * strength * c.scale(0.003, 0.1)
     c.shade(np.stack([marks - hue, marks, marks + hue / 2]))
 

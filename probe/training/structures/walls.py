@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from pipeline.records import Array
 from pipeline.structures.overview import LAYERS
-from probe.training.structures import breaks, imaging, rock
+from probe.training.structures import breaks, imaging, relief, rock
 from probe.training.structures.canvas import WallDrawing
 
 BATCH = 8
@@ -30,11 +30,13 @@ def _maybe(c: WallDrawing, *steps: tuple[float, Callable[[WallDrawing], None]]) 
 
 
 def draw_wall(rng: Generator, photographs: Sequence[Array] = ()) -> LabelledWall:
-    c = WallDrawing(rng)
-    push_rod = c.chance(0.65)  # a slim, rough hole and a plain logger; otherwise a cored hole, well imaged
+    push_rod = rng.random() < 0.7  # a slim, rough hole and a plain logger; otherwise a cored hole, well imaged
+    c = WallDrawing(rng, in_relief=rng.random() < (0.5 if push_rod else 0.15))
     rock.paint_rock(c, photographs)
     if push_rod:
-        _maybe(c, (0.08, rock.paint_bands), (0.6, rock.paint_ripples), (0.25, rock.paint_rifling))
+        _maybe(
+            c, (0.08, rock.paint_bands), (0.3 if c.in_relief else 0.4, rock.paint_ripples), (0.25, rock.paint_rifling)
+        )
     else:
         _maybe(c, (0.5, rock.paint_bands), (0.08, rock.paint_rifling), (0.1, rock.paint_breakouts))
     _maybe(
@@ -42,11 +44,17 @@ def draw_wall(rng: Generator, photographs: Sequence[Array] = ()) -> LabelledWall
         (0.6 if push_rod else 0.3, rock.paint_stains),
         (0.25, lambda c: breaks.paint_vein(c, push_rod)),
         (0.2, breaks.paint_short_cracks),
+        (0.05, breaks.paint_scratches),
         (0.09, breaks.paint_broken),
         (0.68, lambda c: breaks.paint_fractures(c, push_rod or c.chance(0.2))),
+        (c.in_relief, relief.roughen),
+        (c.in_relief, relief.light_relief),
         (0.07, breaks.paint_opening),
         (0.0 if push_rod else 0.06, breaks.paint_level_crack),
         (0.0 if push_rod else 0.1, rock.paint_casing),
+        ((0.7 if c.in_relief else 0.35) if push_rod else 0.0, imaging.off_centre),
+        ((0.1 if c.in_relief else 0.35) if push_rod else 0.0, imaging.stretch),
+        (0.1 if push_rod else 0.0, imaging.crop),
         (0.1, imaging.obscure),
         (0.07, imaging.smear),
         (0.8 if push_rod else 0.1, imaging.stitch_slices),
