@@ -6,7 +6,7 @@ import sys
 import cv2
 import numpy as np
 
-from systemd.installer.objections import TRIAL_SHAPE
+from pipeline.wall.tracking.distortion import UNWRAP_SHAPE
 from tests.arm import emulator
 from tests.arm.outputs import outputs
 
@@ -20,7 +20,7 @@ def pictures():
     x = np.arange(COLUMNS)
     crack = np.column_stack([x, ROWS / 2 + ROWS / 4 * np.sin(x / COLUMNS * 2 * np.pi) + random.normal(0, 1, COLUMNS)])
     cv2.polylines(rock, [crack.astype(np.int32)], False, 30, 3, cv2.LINE_AA)
-    rows, columns = TRIAL_SHAPE
+    rows, columns = UNWRAP_SHAPE  # the one size that every model takes
     tiles = rock.reshape(-1, rows, COLUMNS // columns, columns).swapaxes(1, 2).reshape(-1, rows, columns)
     return {f"picture{index}": tile for index, tile in enumerate([*tiles, noise[:rows, :columns].copy()])}
 

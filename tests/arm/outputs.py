@@ -23,8 +23,9 @@ def outputs(pictures):
     found = {}
     for path in sorted(MODELS.glob("*.tflite")):
         model = Model(path)
+        channels = model._input["shape"][-1]
         for name, picture in pictures.items():
-            for index, output in enumerate(model.quantised(picture)):
+            for index, output in enumerate(model.quantised(np.dstack([picture] * channels))):
                 found[f"{path.stem} {name} {index}"] = output.codes.view(np.int8)
     return found
 
