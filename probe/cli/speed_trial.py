@@ -14,6 +14,7 @@ from probe.sim.hole import SimHole, TruePlane
 from probe.sim.recording import write_capture
 from probe.sim.script import Script
 from probe.sim.sensors import SimSurvey
+from probe.store.stages import OWN_MODELS
 
 TRIAL_M = 0.3
 USUAL_SIZE = (1920, 1080)  # if the settings give none
@@ -31,21 +32,21 @@ def check_speed(config: Config) -> Check:
     return Check("speed", "warning", f"{found} {late}")
 
 
-def processing_m_min(config: Config, size: tuple[int, int], length_m: float = TRIAL_M) -> float:
+def processing_m_min(config: Config, size: tuple[int, int]) -> float:
     """With the rig's hole size, frame spacing and processing settings."""
     speed_m_min = config.control.speed_m_min
     survey = SimSurvey(
         SimHole(diameter_mm=config.hole.diameter_mm, planes=PLANES, pitch_mm=DRAWN_PITCH_MM),
-        Script().feed(length_m, speed_m_min),
+        Script().feed(TRIAL_M, speed_m_min),
         sim_lens(*size),
         frame_rate_hz=speed_m_min * MM_S_PER_M_MIN / config.control.frame_spacing_mm,
     )
     with tempfile.TemporaryDirectory(prefix="probe-trial-") as folder:
         run = write_capture(survey, Path(folder) / "run")
-        processing = Processing(**config.processing.model_dump(exclude={"classifier"}))
+        processing = Processing(**config.processing.model_dump(exclude=OWN_MODELS))
         run.save_job(run.job.model_copy(update={"processing": processing}))
         process(run)  # loads the libraries and models, which a long hole does only once
         clock_s, processor_s = time.monotonic(), time.process_time()
         process(run)
         # The clock also counts other programs' turns, and processor time counts every core. The smaller is the truer.
-        return length_m / min(time.monotonic() - clock_s, time.process_time() - processor_s) * 60
+        return TRIAL_M / min(time.monotonic() - clock_s, time.process_time() - processor_s) * 60

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from models.runner import MODELS
 from probe.calibration import device_checks, host_checks
 from probe.calibration.doctor import examine
 from probe.cli.main import main
@@ -22,7 +23,8 @@ def found(checks, level):
 
 
 def test_a_sound_rig_passes_and_its_lift_is_only_read(bench, capsys):
-    rig = bench().rig
+    own_models = {name: str(MODELS / f"{name}.tflite") for name in ("classifier", "detector")}
+    rig = bench(settings={"processing": own_models}).rig
     assert main(["doctor", "--config", str(rig.config_path)]) == 0
     printed = capsys.readouterr().out
     passed = [line.split()[1] for line in printed.splitlines() if line.startswith("ok")]
