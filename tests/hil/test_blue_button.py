@@ -83,6 +83,18 @@ def test_a_zero_down_the_hole_can_be_undone_after_logging_on(stepped):
     assert_one_right_hole(bench)
 
 
+def test_a_corrected_zero_corrects_the_depth_reached_and_the_closing_checks_limit(stepped):
+    bench = stepped()
+    bench.open_run(depth_m=200)
+    bench.client.zero(100)
+    bench.client.start(PILOT, 100.05)
+    bench.arrive(0.05)
+    wrong = list_entries(Run.open(bench.run_path))[-1]
+    assert bench.client.mend_entry(wrong.id, depth_m=0)["run"]["deepest_m"] == pytest.approx(0.05, abs=0.002)
+    check = bench.client.closing_check()["run"]["depth_misclosure_m"]
+    assert (check["limit"], check["ok"]) == (0.005, False)
+
+
 def test_with_the_camera_lost_the_way_up_is_offered_and_its_bearing_is_not_applied(stepped):
     bench = under_way(stepped, past_m=0.28)
     bench.rig.inject("camera-unplugged")

@@ -120,7 +120,11 @@ class Logbook:
 
     def take_mends(self, mends: dict[str, dict[str, object]]) -> None:
         with self._events_lock:
+            zeros = [event.id for event in self._events if event.kind == "zero"]
+            zero_corrected = any(mends.get(zero) != self._mends.get(zero) for zero in zeros)
             self._mends, self.entries = mends, StandingEntries(self._events, mends)
+            if zero_corrected and self.has_recorded:
+                self.deepest_raw_m = self.entries.deepest_raw_m
             self.entries_version += 1
 
     def take_depth(self, time_s: float, raw_m: float, motor_mm: float | None) -> None:
