@@ -1,10 +1,12 @@
 """A crew's day, and its variations: rods, no lift, and a run cut short."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
 
+from probe.config.report import ReportSettings
 from probe.control.ipc.protocol import RefusedError
 from probe.store.run import Run
 from tests.hil.bench import INSTANT_LINK, PILOT, wait_for
@@ -41,6 +43,20 @@ def test_from_job_sheet_to_closing_check(stepped):
     time_s, depth_m, _ = bench.depths().T
     assert time_s[np.argmax(depth_m > 0.001)] - time_s[0] >= 1
     assert len(bench.capture().frames()) >= 2 * (time_s[-1] - time_s[0])
+
+
+def test_a_sheet_that_is_corrected_while_the_page_saves_the_title_block_keeps_both(stepped):
+    bench = stepped()
+    bench.open_run()
+    with ThreadPoolExecutor(1) as pool:
+
+        def revised(job):
+            wait([pool.submit(bench.client.amend_sheet, {"depth_m": 1.5})], timeout=0.3)
+            return job.model_copy(update={"report": ReportSettings(revision="B")})
+
+        Run.open(bench.run_path).amend_job(revised)
+    job = Run.open(bench.run_path).job
+    assert (job.hole.depth_m, job.report.revision) == (1.5, "B")
 
 
 @pytest.mark.parametrize("back_to_m", [None, pytest.param(0.05, marks=pytest.mark.soak)])

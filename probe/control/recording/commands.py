@@ -74,7 +74,7 @@ class RunCommands:
     def amend_sheet(self, hole: dict[str, Any]) -> None:
         with self._disk_lock:
             run = self._logbook().run
-            run.save_job(_with_sheet(Run.open(run.path).job, hole))
+            run.amend_job(lambda job: _with_sheet(job, hole))
             with self._controller.changing():
                 self._keeper.apply("amend the sheet", hole=run.job.hole)
                 self._controller.replan()
