@@ -17,8 +17,6 @@ UNREFERENCED_MARK = 16
 # How soon the drive admits to running is not documented.
 RUNNING_BIT_GRACE_S = 0.1
 
-__all__ = ["MAX_MOVE_MM", "DriveState", "Lift", "LiftSpec", "LiftStatus", "Switches"]
-
 
 @dataclass(frozen=True)
 class LiftStatus:

@@ -74,10 +74,9 @@ class PacketParser:
 
     def __init__(self) -> None:
         self.pending = b""
-        self.skipped_bytes = 0
 
     def feed(self, data: bytes) -> list[Packet]:
-        buffer, packets, at, used = self.pending + data, [], 0, 0
+        buffer, packets, at = self.pending + data, [], 0
         while (at := buffer.find(START, at)) >= 0 and at + OVERHEAD_BYTES <= len(buffer):
             sensor_id, command, length = HEADER.unpack_from(buffer, at + 1)
             end = at + OVERHEAD_BYTES + length
@@ -87,12 +86,10 @@ class PacketParser:
                 body, trailer = buffer[at + 1 : end - 4], buffer[end - 4 : end]
                 if trailer == _checksum(body) + END:
                     packets.append(Packet(sensor_id, command, body[HEADER.size :]))
-                    used += end - at
                     at = end
                     continue
             at += 1
         self.pending = buffer[at:] if at >= 0 else b""
-        self.skipped_bytes += len(buffer) - len(self.pending) - used
         return packets
 
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from drivers.errors import DeviceError, LinkError, MoveRefusedError, WrongDeviceError
-from drivers.lift import MAX_MOVE_MM, Lift
+from drivers.lift import Lift
+from drivers.lift_spec import MAX_MOVE_MM
 from drivers.nimotion import Drive
 from drivers.nimotion_map import Holding
 from probe.config.devices import LiftSettings

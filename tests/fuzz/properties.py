@@ -8,7 +8,7 @@ def check_lpbus_bytes(data):
     packets = whole.feed(data)
     assert packets == [packet for at in range(0, len(data), 7) for packet in in_pieces.feed(data[at : at + 7])]
     assert len(whole.pending) < lpbus.MAX_PAYLOAD_BYTES + lpbus.OVERHEAD_BYTES
-    assert sum(len(packet.encode()) for packet in packets) + whole.skipped_bytes + len(whole.pending) == len(data)
+    assert sum(len(packet.encode()) for packet in packets) + len(whole.pending) <= len(data)
     assert all(packet.encode() in data for packet in packets)
 
     layout = lpbus.Layout(int.from_bytes(data[:4], "little"))

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from drivers.clock import Clock
 from drivers.errors import DeviceError, MoveRefusedError
-from drivers.lift import MAX_MOVE_MM, Lift, LiftStatus
+from drivers.lift import Lift, LiftStatus
+from drivers.lift_spec import MAX_MOVE_MM
 from probe.control.sensors.history import History
 
 LEAD_MM = MAX_MOVE_MM - 4  # a closed loop hunts a little, and time stamps are a little off

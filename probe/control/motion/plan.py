@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from drivers.lift import MAX_MOVE_MM
+from drivers.lift_spec import MAX_MOVE_MM
 from probe.config.control import ControlSettings
 from probe.config.devices import MM_S_PER_M_MIN
 from probe.config.job import MAX_HOLE_M, Hole

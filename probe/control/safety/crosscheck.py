@@ -5,7 +5,7 @@ from collections import deque
 from enum import Enum
 from typing import NamedTuple
 
-from drivers.lift import MAX_MOVE_MM
+from drivers.lift_spec import MAX_MOVE_MM
 from probe.config.devices import MM_S_PER_M_MIN
 from probe.config.rig import Config
 from probe.control.motion.mover import LEAD_MM
