@@ -20,11 +20,12 @@ from probe.control.ipc.protocol import RefusedError
 from probe.control.motion.motions import Feed, Jog, Motion
 from probe.control.motion.mover import Mover
 from probe.control.motion.plan import FeedCourse
+from probe.control.recording.logbook import Logbook
 from probe.control.safety.gate import Ending, Gate
 from probe.control.safety.guard import Guard
 from probe.control.safety.latch import Latch
 from probe.control.sensors.rig import Rig
-from probe.control.state import StateKeeper
+from probe.control.state import RUN_OPEN, StateKeeper
 from probe.control.worker import Worker
 from probe.errors import ProbeError
 from probe.store.layout import JOB_FILE
@@ -143,11 +144,19 @@ class Controller:
             raise RefusedError("This rig is lowered by hand: its settings have no [lift].")
         return self.gate
 
+    def require_logbook(self) -> Logbook:
+        if (logbook := self.rig.logbook) is None:
+            raise RefusedError(RUN_OPEN.refusal)
+        return logbook
+
+    def require_no_motion(self) -> None:
+        if self.motion:
+            raise RefusedError("The lift is in use. Pause it first.")
+
     def require_ready(self, devices: list[str]) -> None:
         if reason := self.latch.check():
             raise RefusedError(f"The stop is latched: {reason} Reset it first.")
-        if self.motion:
-            raise RefusedError("The lift is in use. Pause it first.")
+        self.require_no_motion()
         self.rig.require(*devices)
 
     def require_reference(self) -> None:

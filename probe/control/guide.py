@@ -26,9 +26,10 @@ class Guide:
     def __init__(self, controller: Controller) -> None:
         self._controller, self._rig = controller, controller.rig
         self.state, self.logbook = controller.keeper.now, controller.rig.logbook
-        self._raw_m = controller.rig.gauge.reckoned_m()
-        self.depth_m = None if self._raw_m is None else self._raw_m + self.state.hole.datum_m  # trusted or not
-        self.below_mark = (self._raw_m or 0.0) > BELOW_MARK_M
+        raw_m = controller.rig.gauge.reckoned_m()
+        self.depth_m = None if raw_m is None else raw_m + self.state.hole.datum_m  # trusted or not
+        self._raw_m = raw_m or 0.0
+        self.below_mark = self._raw_m > BELOW_MARK_M
         self.tied = controller.rig.gauge.zeroed and (self.logbook is None or self.logbook.depth_tied)
 
     @property
@@ -92,7 +93,7 @@ class Guide:
                 "rod_change", "The rods are clamped", "Clamp the rods, to home the carriage alone.", step="begin"
             )
         # A winch need not wind a deep probe all the way in, if its limits reach that far from here.
-        stays = not lift.stroke_mm and self.below_mark and (self._raw_m or 0.0) * 1000 < -lift.spec.top_mm
+        stays = not lift.stroke_mm and self.below_mark and self._raw_m * 1000 < -lift.spec.top_mm
         if lift.home_input and not (barred or stays):
             return _do("home", "Home the lift", UNREFERENCED)
         return _do("reference", "Reference the lift here", "The lift does not know its position.")
@@ -108,7 +109,7 @@ class Guide:
         begun = logbook.has_recorded or ("zero" in logbook.entries.kinds and not self.tied)
         if broken := self._mend("counter"):
             return broken
-        if self.depth_m is not None and (begun or (self.state.same_hole and (self._raw_m or 0.0) > AT_MARK_M)):
+        if self.depth_m is not None and (begun or (self.state.same_hole and self._raw_m > AT_MARK_M)):
             return _do("keep_depth", f"Keep {self.depth_m:.2f} m", f"{self._rig.gauge.doubt} {CHECK_DEPTH}".strip())
         if logbook.has_recorded:
             return _do("zero", "Set the depth", "Read it from the marks on the cable or the rod tally.", ["depth_m"])
@@ -122,7 +123,7 @@ class Guide:
         if state.stroke_used:
             return _do("rod_change", "The rods are clamped", Ending.STROKE_USED.value, step="begin")
         if state.hung_raw_m is not None and self._rig.mover:
-            label = "Take in the slack" if (self._raw_m or 0.0) > state.hung_raw_m else "Ease the cable"
+            label = "Take in the slack" if self._raw_m > state.hung_raw_m else "Ease the cable"
             to_m = state.hung_raw_m + state.hole.datum_m
             return _do("travel", label, "The probe stayed still while the cable ran.", to_m=to_m)
         if to_m is None or (state.feed == "log" and self._rig.problem(*self._rig.devices)):
@@ -143,7 +144,7 @@ class Guide:
         return _do("start", f"Start {self._way(to_m)}")
 
     def _close(self, logbook: Logbook) -> NextAction:
-        entries, raw_m = logbook.entries, self._raw_m or 0.0
+        entries, raw_m = logbook.entries, self._raw_m
         finish = _do("close_run", "Finish the run", asks=["reason"])
         if not logbook.has_recorded:
             return finish
@@ -165,7 +166,7 @@ class Guide:
     def _bring_up(self, hint: str = "") -> NextAction:
         if self._rig.mover is None:
             return _do(None, "Bring the probe up by hand", hint)
-        return _do("retrieve", "Bring the probe up" if (self._raw_m or 0.0) > 0 else "Go to the mark", hint)
+        return _do("retrieve", "Bring the probe up" if self._raw_m > 0 else "Go to the mark", hint)
 
     def _way(self, to_m: float) -> str:
         return "up" if to_m < (self.depth_m or 0.0) else "down"

@@ -117,8 +117,8 @@ class Bench(ExitStack):
         ended = ("idle", "paused", "stopped")
         return self.wait(lambda status: status["activity"] in ended and status["at_rest"], patience_s)
 
-    def arrive(self, depth_m, patience_s=PATIENCE_S):
-        status = self.settle(patience_s)
+    def arrive(self, depth_m):
+        status = self.settle()
         assert (status["latch"], status["activity"]) == (None, "idle"), status["message"]
         assert abs(self.rig.state().depth_m - depth_m) < DEPTH_TOLERANCE_M
         return status

@@ -42,8 +42,7 @@ class LiftCommands:
         controller = self._controller
         times_set = controller.latch.times_set
         with controller.lock:
-            if controller.motion:
-                raise RefusedError("The lift is in use. Pause it first.")
+            controller.require_no_motion()
             self._rig.reset()
         controller.latch.clear(times_set)
 

@@ -73,7 +73,7 @@ class RunCommands:
     @validate_call
     def amend_sheet(self, hole: dict[str, Any]) -> None:
         with self._disk_lock:
-            run = self._logbook().run
+            run = self._controller.require_logbook().run
             run.amend_job(lambda job: _with_sheet(job, hole))
             with self._controller.changing():
                 self._keeper.apply("amend the sheet", hole=run.job.hole)
@@ -85,7 +85,7 @@ class RunCommands:
         with controller.changing():
             self._keeper.require(RUN_OPEN)
             if step == "close":
-                self._require_no_motion()
+                self._end_feed_by_hand()
                 self._keeper.apply("go to the close")
                 controller.say("")
             else:
@@ -99,7 +99,7 @@ class RunCommands:
             self._keeper.require(RUN_UNFINISHED)
             logbook, path = rig.logbook, self._keeper.now.run_path
             with controller.changing():
-                self._require_no_motion()
+                self._end_feed_by_hand()
                 self._keeper.apply("close the run")
                 rig.take_logbook(None)
                 controller.say("")
@@ -110,7 +110,7 @@ class RunCommands:
 
     def interrupt_run(self, reason: str) -> None:
         """For a controller that is ending. Only a person finishes a run."""
-        rig, logbook = self._rig, self._logbook()
+        rig, logbook = self._rig, self._controller.require_logbook()
         self._keeper.apply("interrupt the run")
         rig.take_logbook(None)
         logbook.close(rig.gauge.raw_m(), reason, rig.camera.drops - self._drops_at_opening, finished=False)
@@ -129,15 +129,10 @@ class RunCommands:
     def _logbook_for(self, run: Run) -> Logbook:
         return Logbook(run, self._controller.config.control, self._controller.clock, self._rig.spin)
 
-    def _logbook(self) -> Logbook:
-        if (logbook := self._rig.logbook) is None:
-            raise RefusedError(RUN_OPEN.refusal)
-        return logbook
-
-    def _require_no_motion(self) -> None:
-        """A feed by hand only waits for the crew, so it simply ends."""
-        if self._controller.motion and self._rig.mover:
-            raise RefusedError("The lift is in use. Pause it first.")
+    def _end_feed_by_hand(self) -> None:
+        """That only waits for the crew. A lift in use is refused."""
+        if self._rig.mover:
+            self._controller.require_no_motion()
         self._controller.end_motion("Ended by the crew.")
 
 

@@ -9,8 +9,7 @@ from probe.control.ipc.protocol import MarkKind, RefusedError
 from probe.control.motion.commands import Depth, Name
 from probe.control.recording.commands import Text
 from probe.control.recording.entries import MIN_DEPTH_LIMIT_M
-from probe.control.recording.logbook import Logbook
-from probe.control.state import RUN_OPEN, RUN_UNFINISHED
+from probe.control.state import RUN_UNFINISHED
 from probe.store.capture import Capture
 from probe.store.entries import mend
 from probe.store.events import DepthShifts, read_mends
@@ -56,8 +55,7 @@ class TieCommands:
             logbook, below_mark = self._rig.logbook, (self._rig.reckoned_m() or 0.0) > BELOW_MARK_M
             if logbook.has_recorded if logbook else self._keeper.now.run and below_mark:
                 raise RefusedError("A run rests on this zero. Finish the run first.")
-            if controller.motion:
-                raise RefusedError("The lift is in use. Pause it first.")
+            controller.require_no_motion()
             self._rig.gauge.forget()
             self._keeper.apply("come free")
             controller.say("")
@@ -66,7 +64,7 @@ class TieCommands:
     def bearing(self, bearing_deg: Degrees | None = None) -> None:
         controller, rig = self._controller, self._rig
         with controller.changing():
-            logbook = self._logbook()
+            logbook = controller.require_logbook()
             self._require_still()
             if not (rig.gauge.zeroed and logbook.depth_tied):
                 raise RefusedError("Zero the probe, or give its depth, before the bearing.")
@@ -78,7 +76,8 @@ class TieCommands:
 
     @validate_call
     def mark(self, kind: MarkKind, text: Text = "") -> None:
-        logbook, raw_m, hung_m = self._logbook(), self._rig.gauge.raw_m(), self._keeper.now.hung_raw_m
+        logbook = self._controller.require_logbook()
+        raw_m, hung_m = self._rig.gauge.raw_m(), self._keeper.now.hung_raw_m
         if raw_m is None:
             raise RefusedError(self._rig.gauge.doubt)
         logbook.note(kind, raw_m if hung_m is None else hung_m, text=text)
@@ -88,7 +87,7 @@ class TieCommands:
     def closing_check(self, bearing_deg: Degrees | None = None) -> None:
         controller, rig = self._controller, self._rig
         with controller.changing():
-            logbook, error_m = self._logbook(), rig.gauge.raw_m()
+            logbook, error_m = controller.require_logbook(), rig.gauge.raw_m()
             self._require_still()
             if error_m is None or not (logbook.has_recorded and logbook.depth_tied):
                 raise RefusedError("Nothing has been logged from a known zero, so there is nothing to check.")
@@ -140,11 +139,6 @@ class TieCommands:
     def _go_on_to(self, step: str) -> None:
         if self._keeper.now.step != "close":
             self._keeper.apply("go to a step", step=step)
-
-    def _logbook(self) -> Logbook:
-        if (logbook := self._rig.logbook) is None:
-            raise RefusedError(RUN_OPEN.refusal)
-        return logbook
 
     def _require_still(self) -> None:
         self._rig.require("counter")

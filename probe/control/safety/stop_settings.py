@@ -56,7 +56,7 @@ def settings(tables: Tables, table: str, **kinds: type | tuple[type, ...]) -> di
     return {key: values[key] for key, kind in kinds.items() if isinstance(values.get(key), kind)}
 
 
-def as_meant(tables: Tables, name: str) -> Any:
+def _as_meant(tables: Tables, name: str) -> Any:
     """A setting that only one table has, found even if it or its table's name is misspelt. None if it is not there."""
     values = {
         key: value for table in (tables, *tables.values()) if isinstance(table, dict) for key, value in table.items()
@@ -67,5 +67,5 @@ def as_meant(tables: Tables, name: str) -> Any:
 
 def state_dir(path: Path, tables: Tables | None = None) -> Path:
     """A typing mistake must not move the latch, the socket and the secret to another folder."""
-    folder = as_meant(read_tables(path) if tables is None else tables, "state_dir")
+    folder = _as_meant(read_tables(path) if tables is None else tables, "state_dir")
     return located(folder if isinstance(folder, str) else str(DEFAULT_STATE_DIR), path)

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -59,4 +58,4 @@ def test_probe_stop_imports_nothing_heavy(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "probe", "stop", "--config", path]
     imports = subprocess.run(command, capture_output=True, text=True).stderr
     assert "minimalmodbus" in imports and not any(name in imports for name in ("numpy", "pydantic", "cv2"))
-    assert read_latch(Path(tmp_path, "state"))
+    assert read_latch(tmp_path / "state")
