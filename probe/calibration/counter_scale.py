@@ -14,10 +14,11 @@ from drivers.errors import DeviceError
 from drivers.lift import Lift
 from drivers.modbus import Buses
 from probe.calibration.crew import Crew
-from probe.config.devices import MM_S_PER_M_MIN, CounterSettings, LiftSettings
+from probe.config.devices import CounterSettings, LiftSettings
 from probe.config.rig import Config
 from probe.control.motion.motions import Shift
 from probe.control.motion.mover import LEAD_MM, Mover
+from probe.control.motion.plan import mm_s
 from probe.control.safety.gate import Gate
 from probe.control.safety.latch import Latch
 from probe.control.sensors.gauge import DepthGauge
@@ -98,7 +99,7 @@ def calibrate_with_lift(config: Config, travel_m: float, crew: Crew, clock: Cloc
     keeper.require(RODS_FREE)
     if latch.reason:
         raise ProbeError(f"The lift is stopped: {latch.reason} Run `probe reset` first.")
-    speed_mm_s = min(control.slow_m_min, lift.max_speed_m_min) * MM_S_PER_M_MIN
+    speed_mm_s = mm_s(control.slow_m_min, config)
     with closing(Buses(clock)) as buses:
         tally = Tally(settings, buses, clock)
         mover = Mover(Lift(buses, lift.spec), clock, lambda: True, control.silence_s)

@@ -19,7 +19,7 @@ from probe.control.safety.latch import read_latch
 CONTROLLER_TIMEOUT_S = 2.0
 
 
-def examine(config: Config, clock: Clock | None = None) -> Iterator[Check]:
+def examine(config: Config) -> Iterator[Check]:
     """Takes a few seconds. While a controller has the devices, it is asked about them instead."""
     state_dir = config.control.state_dir
     yield from host_checks.check_disk(config.control)
@@ -31,7 +31,7 @@ def examine(config: Config, clock: Clock | None = None) -> Iterator[Check]:
         yield from _ask_controller(config, holder)
     else:
         with _keeping_controllers_out(state_dir):
-            yield from _check_devices(config, clock or Clock())
+            yield from _check_devices(config, Clock())
     for name, settings in (("lift", config.lift), ("counter", config.counter), ("imu", config.imu)):
         if settings:
             yield from host_checks.check_port(name, settings.port)

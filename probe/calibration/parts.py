@@ -10,7 +10,7 @@ from drivers.clock import Clock
 from probe.calibration.counter_scale import calibrate_by_hand, calibrate_with_lift
 from probe.calibration.crew import Crew
 from probe.calibration.imu_mounting import calibrate_imu
-from probe.calibration.saving import save_settings
+from probe.calibration.saving import save_changes
 from probe.config.rig import Config, load_config
 from probe.control.safety.holder import hold_rig
 from probe.errors import InputError
@@ -43,7 +43,7 @@ def calibrate(config_path: Path, part: Part, choices: CalibrationChoices, crew: 
         )
         for name, value in found.items():
             crew.tell(f"[{part}] {name} = {value}")
-        save_settings(config_path, part, found)
+        save_changes(config_path, {part: found})
     crew.tell(f"Saved in {config_path}.")
 
 
@@ -79,7 +79,7 @@ def _calibrate_lens(config_path: Path, config: Config, choices: CalibrationChoic
         **{name: round(getattr(lens, name), 3) for name in ("fx", "fy", "cx", "cy")},
         "distortion": [round(coefficient, 8) for coefficient in lens.distortion],
     }
-    save_settings(config_path, table, values)
+    save_changes(config_path, {table: values})
     crew.tell(
         f"A {lens.model} lens that sees {2 * math.degrees(lens.full_circle_rad):.0f}° all the way round, with a focal "
         f"length of {lens.fx:.1f} ± {lens.fx * found.focal_sd:.2f} px."

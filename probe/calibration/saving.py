@@ -15,10 +15,6 @@ from probe.store.files import replacing
 Changes = Mapping[str, Mapping[str, Any] | None]
 
 
-def save_settings(path: Path, table: str, values: Mapping[str, Any]) -> None:
-    save_changes(path, {table: values})
-
-
 def save_changes(path: Path, changes: Changes) -> None:
     """Nothing is written unless the result is valid."""
     document = read_toml(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 ROOT = Path("/")
-CAMERA_PIPE = "run/probe/camera"
+CAMERA_PIPE = Path("/run/probe/camera")
 
 
 def serial_ports(settings_folder: Path, root: Path = ROOT) -> dict[str, str]:
@@ -17,13 +17,13 @@ def serial_ports(settings_folder: Path, root: Path = ROOT) -> dict[str, str]:
     return _once_each((link for link in links if link.is_char_device() and not _is_video(link)), adapters)
 
 
-def cameras(settings_folder: Path, root: Path = ROOT) -> dict[str, str]:
+def cameras(settings_folder: Path) -> dict[str, str]:
     """A USB camera has a second device for its metadata, which is left out."""
-    links = [*_listed(root, "dev/probe/*"), *_listed(root, "dev/v4l/by-path/*-index0"), root / CAMERA_PIPE]
+    links = [*_listed(ROOT, "dev/probe/*"), *_listed(ROOT, "dev/v4l/by-path/*-index0"), CAMERA_PIPE]
     links += _listed(settings_folder, "*")
     names = {
-        root / "dev" / name.parent.name: name.read_text(errors="replace").strip()
-        for name in root.glob("sys/class/video4linux/*/name")
+        ROOT / "dev" / name.parent.name: name.read_text(errors="replace").strip()
+        for name in ROOT.glob("sys/class/video4linux/*/name")
     }
     return _once_each((link for link in links if link.is_fifo() or _is_video(link)), names)
 

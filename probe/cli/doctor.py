@@ -32,12 +32,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _checks(config: Config, quick: bool) -> Iterator[Check]:
-    checks = []
+    failed = False
     for check in examine(config):
-        checks.append(check)
+        failed |= check.level == "failed"
         yield check
     # The trial takes a while, and would take the processor from a run.
-    if not (quick or any(check.level == "failed" for check in checks) or is_at_work(config)):
+    if not (quick or failed or is_at_work(config)):
         from probe.cli.speed_trial import check_speed
 
         print("Timing this computer on a simulated wall. --quick leaves this out.", flush=True)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from probe.cli.batch import for_each_run, progress_bar
 from probe.config.loading import read_toml, validate
-from probe.config.report import ReportSettings
+from probe.config.report import Paper, ReportSettings, Units
+from probe.config.state import located
 from probe.errors import InputError
 from probe.export.formats import FORMATS, Options, export, export_site
 from probe.findings.summary import counted
@@ -41,8 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--full-size", action="store_true", help="wall images at the stored pitch, not the camera's")
     report = parser.add_argument_group("the report; these override the job sheet's [report]")
     report.add_argument("--config", type=Path, metavar="F", help="a settings file with a [report] table")
-    report.add_argument("--units", type=str.lower, choices=["m", "ft"])
-    report.add_argument("--paper", type=str.capitalize, choices=["A4", "Letter"])
+    report.add_argument("--units", type=str.lower, choices=get_args(Units))
+    report.add_argument("--paper", type=str.capitalize, choices=get_args(Paper))
     report.add_argument("--revision", metavar="TEXT")
     report.add_argument("--scale", type=int, metavar="N", help="draw the log at 1:N")
     report.add_argument("--before", type=Path, metavar="RUN", help="add a fracturing test, against this earlier run")
@@ -79,7 +81,7 @@ def _report_overrides(args: argparse.Namespace) -> dict[str, str]:
             raise InputError(f"{args.config} has no [report] table. Add one, or leave --config out.")
         values = validate(ReportSettings, table, f"{args.config} [report]").model_dump(exclude_unset=True)
         if values.get("logo"):
-            values["logo"] = str(args.config.parent / Path(values["logo"]).expanduser())
+            values["logo"] = str(located(values["logo"], args.config))
     return values | {name: getattr(args, name) for name in REPORT_OPTIONS if getattr(args, name) is not None}
 
 

@@ -49,14 +49,13 @@ def log_run(
     ties: StartPlace = AS_LEFT,
     keyboard: Keyboard | None = None,
     hold: bool = False,
-    clock: Clock | None = None,
 ) -> None:
     """Returns once the run is closed and its results are finished. With `hold`, only the crew ends the run."""
     settings = config.control.model_copy(update={"runs_dir": out})  # so that this disk is the one watched
     if not ties.resume:
         require_unused(out)
     hole = Run.open(out).job.hole if ties.resume else config.hole
-    station = Station(config.model_copy(update={"control": settings}), clock or Clock())
+    station = Station(config.model_copy(update={"control": settings}), Clock())
     with terminal.refusal_is_bad_input():
         check_plan(config, hole, to_m, speed_m_min)
     to_m = within(hole, to_m)
@@ -80,7 +79,7 @@ def _check_start(
     rig.require(*(name for name in rig.devices if name != "disk"))
     if ties.reference and (rig.mover is None or (ties.reference == "home" and not rig.mover.lift.spec.home_input)):
         raise InputError(f"The settings give nothing to reference {ties.reference}. Check [lift] and its home_input.")
-    if not (ties.reference or station.status()["referenced"]):
+    if not (ties.reference or rig.referenced):
         raise ProbeError("The lift does not know its position. Add `--reference home`, or `here` if it is at its top.")
 
     from_m = ties.from_m

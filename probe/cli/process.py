@@ -25,16 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--follow", action="store_true", help="keep up with a run that is still being recorded")
 
 
-def process_with_progress(run: Run, *, follow: bool = False, first: Stage | None = None, shown: bool = True) -> None:
-    with progress_bar("Processing", shown=shown and not follow) as progress:
-        process(run, follow=follow, first=first, progress=progress)
-
-
 def _process_folder(path: Path, *, follow: bool, first: Stage | None, shown: bool) -> str:
     opened = Run.open(path)
     if is_locked(opened.results_dir / LOCK_FILE) and not Capture(opened).growing:
         print(f"Waiting for the processor that is already at work on {path}.", file=sys.stderr)
-    process_with_progress(opened, follow=follow, first=first, shown=shown)
+    with progress_bar("Processing", shown=shown and not follow) as progress:
+        process(opened, follow=follow, first=first, progress=progress)
     return "\n".join([summary(opened), *staleness(opened, Results.open(opened).notes)])
 
 

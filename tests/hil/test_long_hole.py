@@ -6,7 +6,7 @@ import pytest
 
 from drivers.clock import Clock
 from probe.calibration.counter_scale import calibrate_with_lift
-from probe.calibration.saving import save_settings
+from probe.calibration.saving import save_changes
 from tests.hil.bench import PILOT
 
 RATE = 10
@@ -53,7 +53,7 @@ def test_a_hundred_metres_ends_at_the_true_depth_in_flat_memory(make_bench):
     config = bench.config
     found = calibrate_with_lift(config, 1.0, CrewWithATape(bench.rig), clock)
     assert config.counter.mm_per_count / found["mm_per_count"] == pytest.approx(1.005, abs=0.0005)
-    save_settings(bench.config_path, "counter", found)
+    save_changes(bench.config_path, {"counter": found})
 
     root = Path(__file__).parents[2]
     process = bench.spawn("tests.hil.fast_controller", bench.config_path, RATE, cwd=root)

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from probe.calibration.counter_scale import calibrate_by_hand, calibrate_with_lift
 from probe.calibration.imu_mounting import POSES, calibrate_imu, fit_mounting
-from probe.calibration.saving import save_settings
+from probe.calibration.saving import save_changes
 from probe.cli.calibrate import TerminalCrew
 from probe.cli.main import main
 from probe.config.rig import load_config
@@ -114,7 +114,7 @@ def test_six_poses_give_the_imus_mounting(bench):
     unknown = {"imu": {"camera_from_sensor": None}}
     opened = bench(rate=4, camera_from_sensor=mounting, imu_errors=errors, settings=unknown)
     crew = Crew(lambda question: opened.rig.hold_probe(POSES[question.split(".")[0]]))
-    save_settings(opened.rig.config_path, "imu", calibrate_imu(opened.config.imu, crew, opened.clock))
+    save_changes(opened.rig.config_path, {"imu": calibrate_imu(opened.config.imu, crew, opened.clock)})
     assert np.array(load_config(opened.rig.config_path).imu.camera_from_sensor) == pytest.approx(mounting, abs=0.005)
 
 
@@ -141,8 +141,8 @@ def test_saving_keeps_comments_mode_and_links(tmp_path):
     real.chmod(0o640)
     link.symlink_to(real)
     with pytest.raises(InputError):
-        save_settings(link, "imu", {"rate_hz": 7})
+        save_changes(link, {"imu": {"rate_hz": 7}})
     assert real.read_text() == text
-    save_settings(link, "imu", {"rate_hz": 50})
+    save_changes(link, {"imu": {"rate_hz": 50}})
     assert real.read_text() == text.replace("100", "50")
     assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o640
