@@ -44,9 +44,9 @@ class Wobble:
         roll = np.radians(steady_deg + twist * self.twist_deg)
         return np.stack(position_mm, axis=-1), turn(0, tilt_x * tilt) @ turn(1, tilt_y * tilt) @ turn(2, roll)
 
-    def top_deg(self, travel_m: float, time_s: float = 0) -> float:
+    def top_deg(self, travel_m: float) -> float:
         """The angle of the picture's top, clockwise from the hole's reference."""
-        x, y, _ = -self.pose(travel_m, time_s)[1][:, 1]
+        x, y, _ = -self.pose(travel_m)[1][:, 1]
         return float(np.degrees(np.arctan2(x, -y)) % 360)
 
     @cached_property

@@ -33,12 +33,7 @@ class SimCounter:
         self.model = MODELS[options.counter_preset]
         self.wheel_mm = 0.0
         self.writes = 0
-        self._max_pulse_hz = options.counter_pulse_hz
         self._counts_per_mm = options.counter_direction * (1 + options.wheel_error) / self.model.mm_per_count
-
-    def turn(self, travel_mm: float, seconds: float) -> None:
-        if self.model.modulus or abs(travel_mm * self._counts_per_mm) <= self._max_pulse_hz * seconds:
-            self.wheel_mm += travel_mm
 
     def forget_turns(self) -> None:
         self.wheel_mm -= FORGOTTEN_TURNS * WHEEL_MM

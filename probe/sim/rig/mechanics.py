@@ -115,7 +115,7 @@ class Mechanics:
         self.drive.step(time_s, seconds)
         slid_mm = min(self._slip_left_mm, SLIP_MM_S * seconds)
         self._slip_left_mm -= slid_mm
-        self._feed(self._carriage_mm - carriage_before_mm + self.hand_mm_s * seconds + slid_mm, seconds)
+        self._feed(self._carriage_mm - carriage_before_mm + self.hand_mm_s * seconds + slid_mm)
 
         driven_mm_s = self.drive.motor.speed * self._mm_per_step + self.hand_mm_s
         moved = self._depth_mm != depth_before_mm
@@ -125,14 +125,14 @@ class Mechanics:
             self.inject(name)
         self.drive.sense(self._switches())
 
-    def _feed(self, travel_mm: float, seconds: float) -> None:
+    def _feed(self, travel_mm: float) -> None:
         if self.clamped or "jam" in self.faults:
             return
         bottom_mm = self._options.hole_m * 1000
         if self._options.stroke_mm:  # Rods stand on the bottom, where a cable goes slack.
             travel_mm = min(travel_mm, bottom_mm - self._paid_out_mm)
         self._paid_out_mm += travel_mm
-        self.counter.turn(travel_mm * (WHEEL_SLIP_SHARE if "wheel-slip" in self.faults else 1), seconds)
+        self.counter.wheel_mm += travel_mm * (WHEEL_SLIP_SHARE if "wheel-slip" in self.faults else 1)
         if "slack" not in self.faults:
             self._depth_mm = min(self._paid_out_mm, bottom_mm)
 

@@ -59,7 +59,6 @@ class RigOptions:
 
     counter_preset: Literal["briter", "autonics-ct"] = "briter"
     counter_direction: int = 1
-    counter_pulse_hz: float = 10_000  # A panel counter misses pulses that come faster.
     wheel_error: float = 0.0  # The counter reads this share too much.
 
     imu_hz: int = 100
