@@ -87,7 +87,7 @@ class AttitudeFilter:
         self._last_quaternion = np.ones(4)
 
     def add(self, time_s: Array, gyro: Array, accel: Array, picture: Array | None = None) -> Attitude:
-        """Rates in rad/s, specific force in m/s², and optionally a `Picture` for each sample."""
+        """Rates in rad/s, specific force in m/s², and optionally a `ProbeMotion` for each sample."""
         if picture is None:
             picture = np.full(len(time_s), ProbeMotion.UNKNOWN)
         given = Samples(time_s, gyro, accel, picture)
