@@ -57,16 +57,6 @@ class WallStrip:
 
 
 @dataclass(frozen=True)
-class WallWindow:
-    """Any rows of the wall, all the way round, with the classifier's pixel probabilities."""
-
-    first_row: int
-    grey: Array  # uint8
-    crack: Array  # uint8; 128 and over is crack
-    seen: Array  # bool
-
-
-@dataclass(frozen=True)
 class TrackPoint:
     """Where the camera was. Values that no sensor gives are NaN."""
 

@@ -6,14 +6,14 @@ pitch: millimetres, or pixels for an image with no scale.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 from pipeline.cracks.classifier import CRACK_LEVEL
-from pipeline.records import Array, WallGrid, WallWindow
+from pipeline.records import Array, WallGrid
 
 BLOCK_ROWS = 1024
 CACHED_BLOCKS = 12  # as much as the plane search looks at in one go, in a 76 mm hole at 0.1 mm a pixel
@@ -21,14 +21,15 @@ WALL_CELL_MM = 0.4
 SPACING_CELLS = 2.5
 MAP_COLUMNS = 1024  # OpenCV's maps must be under 32,768 each way
 
-ReadWindow = Callable[[int, int], WallWindow]
+ReadRows = Callable[[int, int], Array]  # the first row, and how many
 
 
-@dataclass(frozen=True)
-class _WallBlock:
-    grey: Array
-    crack_cells: Array
-    seen_cells: Array
+class Layers(NamedTuple):
+    """Each is read only where it is needed."""
+
+    grey: ReadRows
+    crack: ReadRows  # the classifier's pixel probabilities, 0-255
+    seen: ReadRows  # bool
 
 
 class Surface:
@@ -36,7 +37,7 @@ class Surface:
 
     def __init__(
         self,
-        read: ReadWindow,
+        layers: Layers,
         rows: range,
         width_px: int,
         pitch: tuple[float, float],
@@ -53,28 +54,34 @@ class Surface:
         self.width = width_px * pitch[0]
         self.top, self.bottom = rows.start * pitch[1], rows.stop * pitch[1]
         self.wraps = wraps
-        # The cache must not refer back to the surface, or the blocks would outlive it.
-        self._block = lru_cache(CACHED_BLOCKS)(lambda index: _reduce(read(index * BLOCK_ROWS, BLOCK_ROWS), cell_px))
+        # The caches must not refer back to the surface, or the blocks would outlive it.
+        middles = np.s_[cell_px // 2 :: cell_px]
+        self._grey = _in_blocks(layers.grey)
+        self._crack_cells = _in_blocks(layers.crack, lambda crack: _any_crack(crack, cell_px))
+        self._seen_cells = _in_blocks(layers.seen, lambda seen: seen[middles, middles].copy())
 
     @classmethod
-    def of_wall(cls, grid: WallGrid, rows: range, read: ReadWindow) -> "Surface":
-        """`read(first_row, rows)` must give unseen wall beyond the run's ends."""
+    def of_wall(cls, grid: WallGrid, rows: range, layers: Layers) -> "Surface":
+        """The layers must give unseen wall beyond the run's ends."""
         cell_px = 2 ** min(max(round(math.log2(WALL_CELL_MM / grid.mm_per_px)), 0), 3)
         pitch = (grid.around_mm_per_px, grid.mm_per_px)
-        return cls(read, rows, grid.width_px, pitch, grid.camera_mm_per_px, cell_px, wraps=True)
+        return cls(layers, rows, grid.width_px, pitch, grid.camera_mm_per_px, cell_px, wraps=True)
 
     @classmethod
     def of_image(cls, grey: Array, crack: Array, mm_per_px: float = 1.0, cell_px: int = 2) -> "Surface":
         """`crack` is as the classifier gives it. Leave `mm_per_px` at 1 to measure in pixels."""
         height, width = grey.shape
 
-        def read(first_row: int, rows: int) -> WallWindow:
-            wanted_rows, wanted_columns = np.arange(first_row, first_row + rows), np.arange(width + -width % cell_px)
-            nearest = np.ix_(wanted_rows.clip(0, height - 1), wanted_columns.clip(0, width - 1))
-            seen = np.outer((wanted_rows >= 0) & (wanted_rows < height), wanted_columns < width)
-            return WallWindow(first_row, grey[nearest], crack[nearest] * seen, seen)
+        def padded(layer: Array, mode: Literal["edge", "constant"]) -> ReadRows:
+            def read(first_row: int, rows: int) -> Array:
+                wanted = np.arange(first_row, first_row + rows)
+                block = np.pad(layer.take(wanted, axis=0, mode="clip"), ((0, 0), (0, -width % cell_px)), mode)
+                return block if mode == "edge" else block * ((wanted >= 0) & (wanted < height))[:, None]
 
-        return cls(read, range(height), width, (mm_per_px, mm_per_px), mm_per_px, cell_px, wraps=False)
+            return read
+
+        layers = Layers(padded(grey, "edge"), padded(crack, "constant"), padded(np.ones_like(grey, bool), "constant"))
+        return cls(layers, range(height), width, (mm_per_px, mm_per_px), mm_per_px, cell_px, wraps=False)
 
     @property
     def radius(self) -> float:
@@ -88,7 +95,7 @@ class Surface:
         """Rows of the reduced mask: 1 where a cell holds any crack."""
         per_block = BLOCK_ROWS // self.cell_px
         indices = range(first // per_block, (first + count - 1) // per_block + 1)
-        cells = np.vstack([self._block(index).crack_cells for index in indices])
+        cells = np.vstack([self._crack_cells(index) for index in indices])
         return cells[first % per_block :][:count]
 
     def grey_at(self, x: Array, y: Array) -> Array:
@@ -96,20 +103,20 @@ class Surface:
         grey = np.empty(len(rows), np.float32)
         for index, inside in _by_block(rows + 0.5):
             block_rows = (rows[inside] - index * BLOCK_ROWS).clip(0, BLOCK_ROWS - 1)
-            grey[inside] = self._interpolate(self._block(index).grey, columns[inside], block_rows)
+            grey[inside] = self._interpolate(self._grey(index), columns[inside], block_rows)
         return grey.reshape(x.shape)
 
     def seen_at(self, points: Array) -> Array:
-        return self._cells_at(points, lambda block: block.seen_cells)
+        return self._cells_at(points, self._seen_cells)
 
     def masked_at(self, points: Array) -> Array:
-        return self._cells_at(points, lambda block: block.crack_cells)
+        return self._cells_at(points, self._crack_cells)
 
-    def _cells_at(self, points: Array, layer: Callable[[_WallBlock], Array]) -> Array:
+    def _cells_at(self, points: Array, block: Callable[[int], Array]) -> Array:
         columns, rows = np.floor(points / self.pitch).astype(int).T
         found = np.zeros(len(points), bool)
         for index, inside in _by_block(rows):
-            cells = layer(self._block(index))
+            cells = block(index)
             cell_columns = columns[inside] // self.cell_px % cells.shape[1]
             found[inside] = cells[rows[inside] % BLOCK_ROWS // self.cell_px, cell_columns]
         return found if self.wraps else found & (points[:, 0] >= 0) & (points[:, 0] < self.width)
@@ -133,9 +140,12 @@ def _by_block(rows: Array) -> list[tuple[int, Array]]:
     return [(index, inside) for index, inside in members if len(inside)]
 
 
-def _reduce(window: WallWindow, cell_px: int) -> _WallBlock:
-    _, cells = cv2.threshold(window.crack, CRACK_LEVEL - 1, 255, cv2.THRESH_BINARY)
+def _in_blocks(read: ReadRows, reduce: Callable[[Array], Array] = np.asarray) -> Callable[[int], Array]:
+    return lru_cache(CACHED_BLOCKS)(lambda index: reduce(read(index * BLOCK_ROWS, BLOCK_ROWS)))
+
+
+def _any_crack(crack: Array, cell_px: int) -> Array:
+    _, cells = cv2.threshold(crack, CRACK_LEVEL - 1, 255, cv2.THRESH_BINARY)
     for _ in range(cell_px.bit_length() - 1):  # halving is OpenCV's fast path
         cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    middles = np.s_[cell_px // 2 :: cell_px]
-    return _WallBlock(window.grey, (cells > 0).astype(np.uint8), window.seen[middles, middles].copy())
+    return (cells > 0).astype(np.uint8)

@@ -1,6 +1,7 @@
 """From a mask to measured traces, joined across blocks and the wall's seam."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,13 +32,13 @@ class Trace:
 
 def find_traces(surface: Surface) -> list[Trace]:
     """Every trace, from the top down. For a flat image: `find_traces(Surface.of_image(grey, crack))`."""
-    return join_traces([branch for band in bands(surface) for branch in trace_band(surface, band)], surface)
+    return join_traces((trace_band(surface, band) for band in bands(surface)), surface)
 
 
-def find_cracks(surface: Surface) -> list[Crack]:
-    """Every trace on a wall, at raw depth and raw angle."""
+def as_cracks(traces: Iterable[Trace], surface: Surface) -> list[Crack]:
+    """The traces on a wall, at raw depth and raw angle."""
     cracks = []
-    for trace in find_traces(surface):
+    for trace in traces:
         lines = [to_depth_and_angle(branch.points, surface.radius) for branch in trace.branches]
         for line in lines:
             line[:, 1] -= 360 * math.floor(line[0, 1] / 360)
@@ -69,7 +70,8 @@ def trace_band(surface: Surface, band: int) -> list[Branch]:
     return branches
 
 
-def join_traces(branches: list[Branch], surface: Surface) -> list[Trace]:
+def join_traces(traced_bands: Iterable[list[Branch]], surface: Surface) -> list[Trace]:
+    branches = [branch for band in traced_bands for branch in band]
     networks = [
         network
         for network in group(bridge(prune(branches, surface), surface))

@@ -7,8 +7,6 @@ Colour is evened out in the same way, once the changes of automatic white balanc
 """
 
 import math
-from collections import deque
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -61,11 +59,17 @@ class Illumination(NamedTuple):
         return np.asarray(self.lit * self.fixtures.clear)
 
 
-class _Memory(NamedTuple):
-    illumination: Illumination
-    tilt_rad: Array
-    travel_mm: float
-    weight: float
+_MEMORY = np.dtype(
+    [
+        ("rings", np.float32, RINGS * SPOKES),
+        ("tints", np.float32, 2 * RINGS * SPOKES),
+        ("exposure", float),
+        ("balance", float, 2),
+        ("tilt_rad", float, 2),
+        ("travel_mm", float),
+        ("weight", float),
+    ]
+)
 
 
 def _filled(image: Array, hidden: Array) -> Array:
@@ -97,7 +101,7 @@ class IlluminationModel:
         self._border_px = np.minimum(rows[:, None], columns).astype(np.float32)
         self._recent_rings: Array | None = None
         self._last: Illumination | None = None
-        self._memories: deque[_Memory] = deque(maxlen=MEMORIES)
+        self._memories, self._remembered = np.zeros(MEMORIES, _MEMORY), 0  # the oldest is written over
 
     def illumination(self, picture: CroppedFrame, fixtures: Fixtures) -> Illumination:
         """Call with each keyframe in turn."""
@@ -120,47 +124,45 @@ class IlluminationModel:
 
     def remember(self, illumination: Illumination, tilt_rad: Array, travel_mm: float, clear_share: float) -> None:
         """Learn from a keyframe, unless the camera has not moved. A muddy frame says little of the light."""
-        if self._memories:
-            last = self._memories[-1]
-            stayed = travel_mm - last.travel_mm < self._view.step_mm / 2
-            if stayed and np.hypot(*(tilt_rad - last.tilt_rad)) < SAME_LIGHT_RAD:
-                return
-        self._memories.append(_Memory(illumination, tilt_rad, travel_mm, clear_share**4 + MIN_WEIGHT))
+        last = self._memories[(self._remembered - 1) % MEMORIES]
+        stayed = self._remembered and travel_mm - last["travel_mm"] < self._view.step_mm / 2
+        if stayed and np.hypot(*(tilt_rad - last["tilt_rad"])) < SAME_LIGHT_RAD:
+            return
+        light = illumination.rings.ravel(), illumination.tints.ravel(), illumination.exposure, illumination.balance
+        self._memories[self._remembered % MEMORIES] = *light, tilt_rad, travel_mm, clear_share**4 + MIN_WEIGHT
+        self._remembered += 1
 
     def gain(self, illumination: Illumination, tilt_rad: Array, travel_mm: float) -> Array:
         """A thumbnail of the factors for brightness, blue and red that even out the light, by the frames nearest
         in travel and tilt."""
-        illuminations, *others = zip(*self._memories, strict=True)
-        tilts_rad, travels_mm, weights = map(np.array, others)
-        weights *= np.maximum(1 - np.abs(travels_mm - travel_mm) / (SPAN_STEPS * self._view.step_mm), MIN_WEIGHT**2)
-        weights /= 1 + (np.hypot(*(tilts_rad - tilt_rad).T) / SAME_LIGHT_RAD) ** 4
+        memories = self._memories[: self._remembered]
+        spans = np.abs(memories["travel_mm"] - travel_mm) / (SPAN_STEPS * self._view.step_mm)
+        weights = memories["weight"] * np.maximum(1 - spans, MIN_WEIGHT**2)
+        weights /= 1 + (np.hypot(*(memories["tilt_rad"] - tilt_rad).T) / SAME_LIGHT_RAD) ** 4
         weights /= weights.sum()
-        exposures = np.array([each.exposure for each in illuminations]) / illumination.exposure
-        mean = np.tensordot(
-            (weights / exposures).astype(np.float32), np.array([each.rings for each in illuminations]), 1
-        )
+        exposures = memories["exposure"] / illumination.exposure
+        mean = ((weights / exposures).astype(np.float32) @ memories["rings"]).reshape(RINGS, SPOKES)
         log_mean = np.log(mean + 1)
         log_light = self._smoothed(log_mean)
         for _ in range(CORRECTIONS):
             log_light += self._smoothed(np.clip(log_mean - log_light, -MAX_CORRECTION, MAX_CORRECTION))
         target = MID_GREY * (self._profile(mean).max() * (weights @ exposures) / MID_GREY) ** LEVEL_KEPT
         gain = np.minimum(target * np.exp(-log_light), MAX_GAIN).astype(np.float32)
-        gain = cv2.merge([gain, *self._colour_gains(illumination, illuminations, weights, mean)])
+        gain = cv2.merge([gain, *self._colour_gains(illumination, memories, weights, mean)])
         wrapped = np.hstack([gain, gain[:, :1]])
         return cv2.remap(wrapped, *self._picture_maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def _rings(self, thumbnail: Array) -> Array:
         return cv2.remap(thumbnail, *self._polar_maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
-    def _colour_gains(self, own: Illumination, nearby: Sequence[Illumination], weights: Array, light: Array) -> Array:
+    def _colour_gains(self, own: Illumination, memories: Array, weights: Array, light: Array) -> Array:
         """From the tint that this frame gives each part of the picture, to the mean tint of the wall nearby."""
-        all_tints = np.array([each.tints for each in nearby])
         if self._view.hand_held:  # daylight comes and goes, so only the frame itself can say how it is lit
             tints = np.array([cv2.blur(each, (1, DAYLIGHT_RINGS)) for each in own.tints])
-            mean = all_tints.mean(axis=0)
+            mean = memories["tints"].mean(axis=0).reshape(tints.shape)
         else:
-            mean = np.tensordot(weights.astype(np.float32), all_tints, 1)
-            tints = mean + (own.balance - weights @ [each.balance for each in nearby])[:, None, None]
+            mean = (weights.astype(np.float32) @ memories["tints"]).reshape(own.tints.shape)
+            tints = mean + (own.balance - weights @ memories["balance"])[:, None, None]
         bright = light**2 * self._inside
         target = (mean * bright).sum(axis=(1, 2), keepdims=True) / (bright.sum() + 1e-6)
         return np.asarray(np.exp(np.clip(target - self._smoothed(tints), -MAX_TINT, MAX_TINT)), np.float32)

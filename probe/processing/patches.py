@@ -10,13 +10,13 @@ from pipeline.cracks import polylines
 from pipeline.cracks.classifier import CONTEXT_ROWS, THRESHOLD, Classifier
 from pipeline.cracks.neighbours import roles
 from pipeline.records import MIN_SCORE, PATCH_PX, STRIP_ROWS, Array, Plane, WallGrid
+from pipeline.wall.illumination import MID_GREY
 from probe.store.results import MIN_SEEN_SHARE
 from probe.store.results_writer import ResultsWriter
 
 KEPT_STRIPS = 4
 CONTEXT_CELLS = CONTEXT_ROWS // PATCH_PX
 BLOCK_ROWS = 64 * STRIP_ROWS
-MID_GREY = 128
 TRACE_STEP_PX = 4
 MIN_CROSSING_PX = 16
 

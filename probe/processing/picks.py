@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.caliper.planes import on_surface
-from pipeline.cracks.surface import Surface
-from pipeline.records import MIN_SCORE, STRIP_ROWS, Crack, Plane, Structure, TrackPoint, WallStrip, WallWindow
+from pipeline.cracks.surface import Layers, Surface
+from pipeline.records import MIN_SCORE, STRIP_ROWS, Crack, Plane, Structure, TrackPoint, WallStrip
 from pipeline.structures.axial import find_pairs
 from pipeline.structures.overview import ReadLevel, StructureNetwork, WallOverview
 from pipeline.structures.picking import Detector, Picks
@@ -20,17 +20,7 @@ LIVE_EVERY_S = 3.0  # of the capture, so that a fracture is on the page within f
 
 
 def wall_surface(results: Results) -> Surface:
-    return Surface.of_wall(results.grid, results.rows, results.window)
-
-
-def _unmasked_surface(results: Results) -> Surface:
-    """Planes and pairs are measured on the picture alone, and the classifier's mask is slow to unpack."""
-
-    def read(first_row: int, rows: int) -> WallWindow:
-        grey = results.grey(first_row, rows)
-        return WallWindow(first_row, grey, np.zeros_like(grey), results.seen(first_row, rows))
-
-    return Surface.of_wall(results.grid, results.rows, read)
+    return Surface.of_wall(results.grid, results.rows, Layers(results.grey, results.crack, results.seen))
 
 
 def level_reader(results: Results) -> ReadLevel:
@@ -41,25 +31,20 @@ def wall_overview(results: Results, network: StructureNetwork) -> WallOverview:
     return WallOverview(results.grid, results.rows, level_reader(results), network)
 
 
-def find_structures(results: Results, network: StructureNetwork, cracks: Sequence[Crack]) -> list[Structure]:
-    """Planes, zones, unjudged wall and axial pairs, at raw depth and raw angle."""
-    return structures_of(results, pick_wall(results, network), cracks)
-
-
 def pick_wall(results: Results, network: StructureNetwork) -> Picks:
-    """The part of `find_structures` that needs no cracks."""
-    return Detector(wall_overview(results, network), _unmasked_surface(results)).pick()
+    return Detector(wall_overview(results, network), wall_surface(results)).pick()
 
 
 def structures_of(results: Results, picks: Picks, cracks: Sequence[Crack]) -> list[Structure]:
-    surface = _unmasked_surface(results)
+    """Planes, zones, unjudged wall and axial pairs, at raw depth and raw angle."""
     counted = [plane for plane in picks.planes if plane.score >= MIN_SCORE and plane.trace]
-    return [*_records(results, picks), *find_pairs(surface, cracks, counted, picks.zones, results.track())]
+    pairs = find_pairs(wall_surface(results), cracks, counted, picks.zones, results.track())
+    return [*_records(results, picks), *pairs]
 
 
 def snap(results: Results, raw_m: float, raw_deg: float, model: Path | None = None) -> Plane | None:
     """The plane whose trace passes by a tap, or None where no trace shows. `model` is a crew's own detector."""
-    plane = Detector(wall_overview(results, StructureNetwork(model)), _unmasked_surface(results)).snap(raw_m, raw_deg)
+    plane = Detector(wall_overview(results, StructureNetwork(model)), wall_surface(results)).snap(raw_m, raw_deg)
     return plane and _on_true_wall(results, plane)
 
 
@@ -85,7 +70,7 @@ class LivePicks:
         # A trace that ends in the new wall may have its middle a diameter away.
         strip_m, reach_m = STRIP_ROWS * results.grid.m_per_row, results.grid.diameter_mm / 1000
         top_m, bottom_m = min(self._changed) * strip_m - reach_m, (max(self._changed) + 1) * strip_m + reach_m
-        picks = Detector(wall_overview(results, self._network), _unmasked_surface(results)).pick(top_m, bottom_m)
+        picks = Detector(wall_overview(results, self._network), wall_surface(results)).pick(top_m, bottom_m)
         picks.planes = [plane for plane in picks.planes if picks.top_m <= plane.depth_m < picks.bottom_m]
         self._writer.remove_picks(picks.top_m, picks.bottom_m)
         self._writer.add_picks(_records(results, picks))

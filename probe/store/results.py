@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import fields
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,6 @@ from pipeline.records import (
     TrackPoint,
     UnjudgedWall,
     WallGrid,
-    WallWindow,
     Zone,
 )
 from probe.errors import InputError, ProbeError
@@ -45,7 +44,6 @@ DECODE_FLAGS = (cv2.IMREAD_COLOR, cv2.IMREAD_REDUCED_COLOR_2, cv2.IMREAD_REDUCED
 PATCH_ROWS = STRIP_ROWS // PATCH_PX
 TRACK_DTYPE = np.dtype([(field.name, float) for field in fields(TrackPoint)])
 PATCH_DTYPE = np.dtype([("row", int), ("col", int), ("probability", float), ("role", "U12")])
-CACHED_STRIPS = 4
 MIN_SEEN_SHARE = 0.5  # of a patch, or of the way round the hole, for it to count as seen
 REBUILD = "Rebuild the results with `probe process`."
 DAMAGED = f"the stored wall is damaged. {REBUILD}"
@@ -123,8 +121,6 @@ class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.grid = WallGrid(**self.notes["grid"])
-        # Successive windows overlap.
-        self._window_strip = lru_cache(CACHED_STRIPS)(self._read_window_strip)
 
     @classmethod
     def open(cls, run: Run) -> "Results":
@@ -194,13 +190,6 @@ class Results:
             return shares > 127
         return self._stack("strips", "seen", first_row, rows, level, self._seen_pixels).view(bool)
 
-    def window(self, first_row: int, rows: int) -> WallWindow:
-        layers = [np.zeros((rows, self.grid.width_px), kind) for kind in (np.uint8, np.uint8, bool)]
-        for number in range(first_row // STRIP_ROWS, (first_row + rows - 1) // STRIP_ROWS + 1):
-            for layer, strip in zip(layers, self._window_strip(number), strict=True):
-                _paste(layer, strip, number * STRIP_ROWS - first_row)
-        return WallWindow(first_row, *layers)
-
     def grey(self, first_row: int, rows: int) -> Array:
         return self._stack("strips", "0", first_row, rows, 0, lambda n, _: self._strip(n, cv2.IMREAD_GRAYSCALE))
 
@@ -238,10 +227,6 @@ class Results:
 
     def _picks(self, kind: str) -> list[dict[str, Any]]:
         return [json.loads(record) for (record,) in self._query("SELECT record FROM picks WHERE kind = ?", kind)]
-
-    def _read_window_strip(self, number: int) -> tuple[Array, Array, Array]:
-        rows = (number * STRIP_ROWS, STRIP_ROWS)
-        return self.grey(*rows), self.crack(*rows), self.seen(*rows)
 
     def _strip(self, number: int, flags: int) -> Array:
         path = strip_path(self.folder, number)

@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.cracks.tracing import find_cracks
+from pipeline.cracks.tracing import as_cracks, find_traces
 from pipeline.geology.orientation import Orientation, angle_between_deg, apparent_dip_deg, apparent_dip_sd_deg
 from pipeline.records import MIN_SCORE, PATCH_PX, STRIP_ROWS, WallStrip
 from pipeline.structures.overview import StructureNetwork
@@ -25,7 +25,7 @@ from probe.cli.main import main as probe
 from probe.compare.comparison import compare
 from probe.config.job import Hole, Job
 from probe.findings.findings import Findings
-from probe.processing.picks import find_structures, wall_surface
+from probe.processing.picks import pick_wall, structures_of, wall_surface
 from probe.processing.processor import process
 from probe.sim.hole import InducedPair, TruePlane, random_hole
 from probe.sim.motion import Wobble
@@ -92,11 +92,15 @@ def speed(folder):
         path = folder / f"wall-{length_m}m"
         results = Results.open(Run.open(path) if path.exists() else painted_run(path, length_m))
         start = time.process_time()
-        cracks = find_cracks(wall_surface(results))
-        planes = find_structures(results, StructureNetwork(), cracks)
+        cracks = as_cracks(find_traces(surface := wall_surface(results)), surface)
+        planes = structures_of(results, pick_wall(results, StructureNetwork()), cracks)
         seconds = time.process_time() - start
         tracemalloc.start()
-        find_structures(results, StructureNetwork(), find_cracks(wall_surface(results)))
+        structures_of(
+            results,
+            pick_wall(results, StructureNetwork()),
+            as_cracks(find_traces(surface := wall_surface(results)), surface),
+        )
         peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(

@@ -21,10 +21,10 @@ def doubled(image: Array) -> Array:
 class Upsampler:
     """Not thread-safe: give each thread its own."""
 
-    def __init__(self, factor: int, model: Model | None = None) -> None:
+    def __init__(self, factor: int) -> None:
         if factor not in FACTORS:
             raise ValueError(f"the upsampler enlarges by {FACTORS}, not by {factor}")
-        self._model = model or Model.shipped(f"upsampler-x{factor}")
+        self._model = Model.shipped(f"upsampler-x{factor}")
 
     def __call__(self, image: Array) -> Array:
         """Grey or BGR, uint8. The network sees luminance; the same residual in every channel keeps the colour."""

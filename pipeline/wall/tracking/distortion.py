@@ -119,9 +119,9 @@ class PosePrior(NamedTuple):
 
 
 class DistortionNet:
-    def __init__(self, lens: LensModel, radius_mm: float, model: Model | None = None) -> None:
+    def __init__(self, lens: LensModel, radius_mm: float) -> None:
         self._unwrap, self._radius_mm = PlainUnwrap(lens), radius_mm
-        self._model = model or Model.shipped("distortion")
+        self._model = Model.shipped("distortion")
 
     def field(self, grey: Array) -> tuple[Array, float]:
         """The frame's `displacement_field`, and the error that the network expects in it."""

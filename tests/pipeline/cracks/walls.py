@@ -1,13 +1,14 @@
 """Small drawn walls, with a mask that is wider than the crack, as a classifier's is."""
 
 import math
+from functools import partial
 
 import cv2
 import numpy as np
 
-from pipeline.cracks.surface import Surface
+from pipeline.cracks.surface import Layers, Surface
 from pipeline.geology.orientation import Orientation, angle_between_deg, apparent_dip_deg
-from pipeline.records import WallGrid, WallWindow
+from pipeline.records import WallGrid
 from pipeline.structures.overview import StructureNetwork, WallOverview
 from pipeline.structures.picking import Detector
 
@@ -17,12 +18,13 @@ DARK, BRIGHT = 40, 240
 def surface_of(grid, grey, crack, first_row=0, seen=None):
     seen = np.ones(grey.shape, bool) if seen is None else seen
 
-    def read(first, rows):
+    def read(layer, first, rows):
         wanted = np.arange(first, first + rows) - first_row
         inside = ((wanted >= 0) & (wanted < len(grey)))[:, None]
-        return WallWindow(first, *(layer.take(wanted, 0, mode="clip") * inside for layer in (grey, crack, seen)))
+        return layer.take(wanted, 0, mode="clip") * inside
 
-    return Surface.of_wall(grid, range(first_row, first_row + len(grey)), read)
+    layers = Layers(*(partial(read, layer) for layer in (grey, crack, seen)))
+    return Surface.of_wall(grid, range(first_row, first_row + len(grey)), layers)
 
 
 def apparent(plane, diameter_mm):

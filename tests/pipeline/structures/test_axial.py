@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from pipeline.cracks.tracing import find_cracks
+from pipeline.cracks.tracing import as_cracks, find_traces
 from pipeline.structures.axial import find_pairs
 from tests.pipeline.cracks.walls import DrawnWall
 
 
 def pairs_of(wall, track=None):
     surface, picks = wall.surface(), wall.detector().pick()
-    return find_pairs(surface, find_cracks(surface), picks.planes, picks.zones, track)
+    return find_pairs(surface, as_cracks(find_traces(surface), surface), picks.planes, picks.zones, track)
 
 
 @pytest.mark.parametrize("angle_deg", [0.5, 65])

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.cracks.tracing import find_cracks
+from pipeline.cracks.tracing import as_cracks, find_traces
 from pipeline.records import PATCH_PX, STRIP_ROWS, WallStrip
 from pipeline.structures.overview import StructureNetwork
 from probe.cli.main import main
@@ -14,7 +14,7 @@ from probe.compare.comparison import compare
 from probe.config.job import Hole, Job
 from probe.errors import InputError
 from probe.findings.findings import Findings
-from probe.processing.picks import find_structures, wall_surface
+from probe.processing.picks import pick_wall, structures_of, wall_surface
 from probe.store.capture_writer import CaptureWriter
 from probe.store.results_writer import writing_results
 from probe.store.run import Run
@@ -47,8 +47,9 @@ def logged(path, wall, deeper_mm=0.0, turned_deg=0.0, drift=(0.0, 0.0), **hole):
             writer.add_mask(index, crack[part] * seen[part], np.zeros((STRIP_ROWS // PATCH_PX, width // PATCH_PX)))
         passed_rows = np.flatnonzero(wall.seen.any(axis=1))[[0, -1]]
         writer.add_track(descent(*(deeper_mm + passed_rows * PITCH_MM) / 1000))
-        cracks = find_cracks(wall_surface(writer.results))
-        writer.add_picks([*cracks, *find_structures(writer.results, StructureNetwork(), cracks)])
+        cracks = as_cracks(find_traces(surface := wall_surface(writer.results)), surface)
+        picks = pick_wall(writer.results, StructureNetwork())
+        writer.add_picks([*cracks, *structures_of(writer.results, picks, cracks)])
     return run
 
 

@@ -27,9 +27,8 @@ def test_every_level_of_the_pyramid_shows_the_same_wall(run, level):
 
 def test_a_window_crosses_strips(run):
     results = Results.open(run)
-    window = results.window(-100, 700)
-    assert np.array_equal(window.grey, results.grey(-100, 700))
-    assert np.flatnonzero(window.crack[:, 0]).tolist() == [299, 300]
+    assert np.array_equal(results.grey(-100, 700)[100:], results.grey(0, 1024)[:600])
+    assert np.flatnonzero(results.crack(-100, 700)[:, 0]).tolist() == [299, 300]
 
 
 def test_a_failed_rebuild_keeps_the_old_results(run):
