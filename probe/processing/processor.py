@@ -1,24 +1,22 @@
 """The one pipeline: from a capture, finished or growing, through the wall, its patches and its picks."""
 
-import ctypes
-import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
-from threading import Event
 
 from pipeline.cracks.classifier import Classifier
-from pipeline.cracks.surface import Surface
-from pipeline.cracks.tracing import find_cracks
-from pipeline.records import Crack, Plane, TrackPoint, WallStrip, WallWindow
+from pipeline.cracks.tracing import as_cracks, bands, join_traces, trace_band
+from pipeline.records import Crack, Plane, TrackPoint, WallStrip
 from pipeline.structures.overview import StructureNetwork
 from pipeline.structures.picking import Picks
 from pipeline.wall.mosaic.preview import ProvisionalStrip
 from probe.errors import InputError
 from probe.findings.editing import tie_edits
+from probe.processing.memory import give_back_memory, keep_freed_memory
 from probe.processing.patches import PatchStage, flag_patches
-from probe.processing.picks import LivePicks, pick_wall, structures_of
+from probe.processing.picks import LivePicks, pick_wall, structures_of, wall_surface
 from probe.processing.wall import WallBuilder
 from probe.store.capture import Capture
 from probe.store.results import DamagedResultsError, Results, finished_results
@@ -37,6 +35,7 @@ def process(run: Run, *, follow: bool = False, first: Stage | None = None, progr
 
     With `follow`, keep up with a capture until it is closed or its writer dies. Progress runs from 0 to 1.
     """
+    keep_freed_memory()
     tie_edits(run)
     earlier = None if follow else finished_results(run)
     if earlier is None and first not in (None, "wall"):
@@ -49,9 +48,14 @@ def process(run: Run, *, follow: bool = False, first: Stage | None = None, progr
         if first or not stale:
             raise
         _build(run, "wall", follow, progress)
-    if follow and Capture(run).depth_shifts().of_rows() != shifts:  # a zero was corrected after its wall was built
-        _build(run, "wall", False, progress)
+    if follow and (Capture(run).depth_shifts().of_rows() != shifts or _water_mark_changed(run)):
+        _build(run, "wall", False, progress)  # the crew corrected an entry after its wall was built
     progress(1.0)
+
+
+def _water_mark_changed(run: Run) -> bool:
+    used_m = Results.open(run).notes.get("water_mark_m")
+    return used_m is not None and [used_m] != [mark.depth_m for mark in Capture(run).events("water")]
 
 
 def _build(run: Run, first: Stage, follow: bool, progress: Progress) -> None:
@@ -69,7 +73,7 @@ def _build(run: Run, first: Stage, follow: bool, progress: Progress) -> None:
         if classifier:
             _classify(builder, writer, classifier, LivePicks(writer, network) if follow else None, progress)
             del builder, classifier  # they hold over 100 MB, and picking needs as much
-            _give_back_memory()
+            give_back_memory()
             if not follow and not writer.results.rows:  # what an earlier pass made may be all that is left
                 raise InputError(
                     f"{run.path} has no readable frames, so there is nothing to process. Run `probe check`."
@@ -106,27 +110,14 @@ def _classify(
     patches.finish()
 
 
-def _give_back_memory() -> None:
-    """The GNU C library keeps what a thread has freed for that thread alone, until it is asked."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def _picks_and_cracks(results: Results, network: StructureNetwork) -> tuple[Picks, list[Crack]]:
     """Both at once, since neither needs the other."""
-    own, ended = Results(results.folder), Event()
-
-    def window(first_row: int, rows: int) -> WallWindow:
-        if ended.is_set():  # so that Ctrl-C need not wait for a whole hole to be traced
-            raise CancelledError
-        return own.window(first_row, rows)
-
-    with ThreadPoolExecutor(1, "tracer") as tracer:
-        cracks = tracer.submit(find_cracks, Surface.of_wall(own.grid, own.rows, window))
-        try:
-            return pick_wall(results, network), cracks.result()
-        finally:
-            ended.set()
+    surface, tracer = wall_surface(results), ThreadPoolExecutor(1, "tracer")
+    try:
+        traced = tracer.map(partial(trace_band, surface), bands(surface))
+        return pick_wall(results, network), as_cracks(join_traces(traced, surface), surface)
+    finally:
+        tracer.shutdown(cancel_futures=True)  # so that Ctrl-C need not wait for a whole hole to be traced
 
 
 class _WallStore:

@@ -17,7 +17,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 NOTE = "fingerprints"
 METHOD = "the program's method"
 # Raise a stage's number when its code gives different results from the same inputs.
-METHODS: dict[Stage, int] = {"wall": 2, "patches": 2, "picks": 3}
+METHODS: dict[Stage, int] = {"wall": 2, "patches": 2, "picks": 4}
 SHIPPED_MODELS: dict[Stage, tuple[str, ...]] = {
     "wall": ("distortion", "upsampler-x2", "upsampler-x4", "upsampler-x8"),
     "patches": ("classifier",),
@@ -25,6 +25,7 @@ SHIPPED_MODELS: dict[Stage, tuple[str, ...]] = {
 }
 # [processing] settings that name a crew's own model, in place of the shipped one of that name.
 OWN_MODELS = {"classifier", "detector"}
+LEVEL_DEG = 90
 MODEL_ID_DIGITS = 12  # of a SHA-256
 
 
@@ -35,6 +36,7 @@ def fingerprints(run: Run) -> Fingerprints:
         "the recording": Capture(run).counts()["frames"],
         "the diameter": hole.diameter_mm,
         "the water level": None if hole.water_level_m is None else hole.water_level_m - hole.datum_m,
+        "whether the hole goes up": (hole.inclination_deg or 0) > LEVEL_DEG,  # which the IMU must agree with
         "a corrected zero": Capture(run).depth_shifts().of_rows(),
         "the water mark": [mark.depth_m for mark in Capture(run).events("water") if hole.water_level_m is None],
         "[camera]": job.camera.model_dump(mode="json", exclude_defaults=True),

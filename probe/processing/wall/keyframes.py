@@ -46,7 +46,7 @@ class Water:
     def _take_mark(self, time_s: float, depth_mm: float) -> None:
         for mark in self._marks[:1]:
             if mark.depth_m is not None and (mark.time_s <= time_s or depth_mm > mark.depth_m * 1000):
-                self.level_mm = mark.depth_m * 1000
+                self.level_mm, self._notes.water_mark_m = mark.depth_m * 1000, mark.depth_m
                 if self._deepest_mm > self.level_mm:
                     self._notes.warn("The water level was marked after the wall below it. Run `probe process` again.")
 

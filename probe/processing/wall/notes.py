@@ -29,6 +29,7 @@ CENTRE_TILT_SHARE = 0.3  # of a centre's error. The tracker takes the rest for t
 class Notes:
     def __init__(self, job: Job, watch: Watch) -> None:
         self._job, capture = job, watch.capture
+        self.water_mark_m: float | None = None  # as it stood when the wall below it was built
         self._last: PosedFrame | None = None
         self._warnings: list[str] = []
         self._damaged_frames = 0
@@ -87,6 +88,7 @@ class Notes:
             "tilt_sd_deg": CENTRE_TILT_SHARE * lens.from_video.centre_sd_deg if lens.from_video else 0.0,
             "disputed": dispute.reason if dispute else None,
             "roll_breaks_s": list(self._roll_breaks_s),
+            "water_mark_m": self.water_mark_m,
         }
         counted = self._measured and measured and not lens.from_video  # such a lens is scaled by the stated diameter
         scale = ReliefScale("counter", COUNTER_SD, LENS_SHARE * lens.focal_sd) if counted else ReliefScale()

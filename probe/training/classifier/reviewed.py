@@ -90,8 +90,8 @@ def _places(traces: Sequence[_Trace], grid: WallGrid) -> list[tuple[int, int]]:
 
 
 def _scene(results: Results, traces: Sequence[_Trace], top: int, left: int) -> Labelled:
-    window, columns = results.window(top, SCENE_PX), np.arange(left, left + SCENE_PX)
-    grey, detected, seen = (x.take(columns, axis=1, mode="wrap") for x in (window.grey, window.crack, window.seen))
+    layers, columns = (results.grey, results.crack, results.seen), np.arange(left, left + SCENE_PX)
+    grey, detected, seen = (read(top, SCENE_PX).take(columns, axis=1, mode="wrap") for read in layers)
     nearby = [t for t in traces if t.points[:, 1].min() < top + 2 * SCENE_PX and t.points[:, 1].max() > top - SCENE_PX]
 
     def corridor(trace: _Trace) -> Array:

@@ -87,6 +87,8 @@ def test_results_say_when_they_are_out_of_date(run, tmp_path, capsys):
         return " ".join(Findings(Run.open(run.path)).warnings)
 
     assert "out of date" not in corrected(stick_up_m=0.02, heading_deg=10)
+    assert "out of date: whether the hole goes up changed" in corrected(inclination_deg=170)
+    assert "out of date" not in corrected(inclination_deg=2)
     assert "out of date: the water level changed" in corrected(water_level_m=0.1)
     assert "out of date: the diameter changed" in corrected(diameter_mm=96, water_level_m=None)
     with CaptureWriter(run) as resumed:

@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 
 from pipeline.wall.mosaic.preview import ProvisionalStrip
+from probe.processing.processor import process
 from probe.processing.wall import WallBuilder, sensors
 from probe.sim.recording import to_jpeg
 from probe.sim.script import Script
 from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
+from probe.store.events import Event as Entry
+from probe.store.results import Results
 from probe.store.run import Run
 from tests.built_wall import BuiltWall
 from tests.surveys import outside, small_survey
@@ -65,6 +68,19 @@ def test_following_gives_what_a_later_pass_does_and_a_preview_besides(tmp_path, 
     assert not any(isinstance(item, ProvisionalStrip) for item in later.items)
     if ending == "close":
         assert isinstance(live.items[0], ProvisionalStrip)
+
+
+def test_a_water_mark_that_is_moved_after_its_wall_was_built_counts(tmp_path):
+    survey, past_the_mark = small_survey(21), Event()
+    run = Run.create(tmp_path / "run", survey.job)
+    with ThreadPoolExecutor(1) as pool, CaptureWriter(run) as writer:
+        writer.add_event(Entry(1.0, "water", 0.03))
+        record(survey, writer, lambda: None)
+        following = pool.submit(process, run, follow=True, progress=lambda share: share > 0.5 and past_the_mark.set())
+        assert past_the_mark.wait(60)
+        writer.add_event(Entry(9.0, "water", 0.07))
+    following.result()
+    assert Results.open(run).notes["water_mark_m"] == 0.07
 
 
 def test_giving_up_on_a_live_run_does_not_wait_for_its_end(tmp_path):
