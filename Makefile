@@ -7,7 +7,7 @@ DATA ?= ../shared/data
 # Fonts for the reader of screen depths; see models/digits.md.
 FONTS ?= $(DATA)/fonts
 BENCHMARKS ?= throughput live detect commands export page review control shared_bus
-SCORES ?= wall relief distortion upsampler heading attitude lens found_lens classifier fractures rqd site specimens
+SCORES ?= wall relief distortion upsampler heading attitude lens found_lens classifier real_walls fractures rqd site specimens
 PIN := uv pip compile --quiet --universal --generate-hashes --no-header pyproject.toml --group build
 
 .PHONY: venv demo test lint check-page vendor soak bench scores models pins docs
