@@ -15,6 +15,7 @@ from probe.store.capture import Capture
 from probe.store.check import check
 from probe.store.run import Run
 from probe.web.security.secret import load_secret
+from probe.web.server import listen
 from tests.field_service import PATIENT, Service
 from tests.hil.bench import wait_for
 
@@ -61,6 +62,13 @@ class Box(ExitStack):
 def box(tmp_path):
     with Box(tmp_path) as made:
         yield made
+
+
+def test_a_reply_is_not_held_back_to_fill_a_packet():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_one_client_drives_but_any_stops_and_marks(box):
