@@ -7,9 +7,16 @@ from probe.web.app import create_app
 from probe.web.context import Context
 from probe.web.library import Library
 from probe.web.tasks import Tasks
+from tests.browser import chromium
 from tests.drawn_run import crack, drawn_run, plane
 
 SECRET = "abcde-fghjk-mnpqr-stuvw"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

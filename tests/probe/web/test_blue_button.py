@@ -17,7 +17,7 @@ from probe.sim.rig.options import RigOptions
 from probe.sim.rig.rig import SimRig
 from probe.store.check import check
 from probe.store.run import Run
-from tests.browser import CHROMIUM, chromium
+from tests.browser import CHROMIUM
 from tests.crew_screen import CrewScreen
 from tests.field_service import PATIENT, Service
 from tests.hil.bench import wait_for
@@ -30,12 +30,6 @@ TROUBLE_M = 0.12
 ROD_M = 0.2
 MAX_PRESSES = 40
 BLUE = "main button.primary:visible:enabled:not([aria-busy=true])"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 class Job(ExitStack):

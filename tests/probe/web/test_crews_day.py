@@ -13,7 +13,7 @@ from probe.sim.rig.options import RigOptions
 from probe.sim.rig.rig import SimRig
 from probe.store.check import check
 from probe.store.run import Run
-from tests.browser import CHROMIUM, chromium
+from tests.browser import CHROMIUM
 from tests.crew_screen import CrewScreen
 from tests.field_service import PATIENT, Service, SystemTools
 from tests.hil.bench import wait_for
@@ -26,12 +26,6 @@ PLANES = (TruePlane(0.16, 35, 220, 2.0), TruePlane(0.26, 25, 100, 1.5))
 BOTTOM_M, ROD_M = 0.3, 0.2
 JOG_ENDED = "That jog has ended. Lift your finger and press again."
 CONFLICT = "Failed to load resource: the server responded with a status of 409 (Conflict)"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 class Day(CrewScreen):

@@ -7,19 +7,13 @@ from probe.config.rig import load_config
 from probe.store.entries import list_entries
 from probe.store.run import Run
 from probe.web.app import STATIC_DIR
-from tests.browser import CHROMIUM, chromium
+from tests.browser import CHROMIUM
 from tests.crew_screen import CrewScreen
 from tests.field_service import SystemTools
 from tests.probe.web.test_service import Box
 
 pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH"), pytest.mark.timeout(600)]
 PAGE_WITH_NO_IMPORT_MAP = (STATIC_DIR / "index.html").read_text().replace('"importmap"', '"unknown"')
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
