@@ -6,6 +6,7 @@ a longer lens that travels further sees nearly the same. Known travel settles th
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,6 @@ FLATNESS_RANGE = (-0.4, 1.3)
 MAX_FOCAL_STEP = 0.3
 START_SDS = (0.0, -1.2)  # a very wide lens is not reached from the usual one
 LENS_ROUNDS = 8
-LENS_PASSES = 2  # the second chooses its steps with the first one's lens
 MIN_FREE_FOCAL_SD = 0.25  # with no known travel: the spread of the misses on rendered lenses
 MIN_SOUND_SHARE = 0.4  # of the steps
 MIN_LENS_STEPS = 8
@@ -157,22 +157,33 @@ class LensFamily(NamedTuple):
 TravelError = Callable[[StepMotion], tuple[float, float] | None]
 
 
-def fit_lens(family: LensFamily, steps: Sequence[FlowStep], travel_error: TravelError) -> FittedLens | None:
-    """None if too little of the video is of a round hole that can be followed."""
-    starts = [family.expected + np.array([sds * family.focal_sd, 0, 0, 0]) for sds in START_SDS]
-    values, fitted = max(starts, key=lambda start: motion_through(family.lens(start), steps).sound.sum()), None
-    for _ in range(LENS_PASSES):
-        if not (refined := _refined(family, values, steps, travel_error)):
-            return None
-        values, fitted = refined
-    return fitted if fitted and fitted.motion.sound.mean() >= MIN_SOUND_SHARE else None
+class LensFit:
+    """Of one video's steps. Its fits share their start."""
+
+    def __init__(self, family: LensFamily, steps: Sequence[FlowStep]) -> None:
+        self._family, self._steps = family, steps
+
+    @cached_property
+    def _start(self) -> tuple[Array, StepMotion]:
+        starts = [self._family.expected + np.array([sds * self._family.focal_sd, 0, 0, 0]) for sds in START_SDS]
+        return max(((start, self._motion(start)) for start in starts), key=lambda tried: tried[1].sound.sum())
+
+    def _motion(self, values: Array) -> StepMotion:
+        return motion_through(self._family.lens(values), self._steps)
+
+    def fitted(self, travel_error: TravelError = lambda _: None) -> FittedLens | None:
+        """None if too little of the video is of a round hole that can be followed."""
+        refined = _refined(self._family, *self._start, self._steps, travel_error)
+        if refined:  # again, with the steps that this lens finds sound
+            refined = _refined(self._family, refined[0], self._motion(refined[0]), self._steps, travel_error)
+        return refined[1] if refined and refined[1].motion.sound.mean() >= MIN_SOUND_SHARE else None
 
 
 def _refined(
-    family: LensFamily, values: Array, steps: Sequence[FlowStep], travel_error: TravelError
+    family: LensFamily, values: Array, motion: StepMotion, steps: Sequence[FlowStep], travel_error: TravelError
 ) -> tuple[Array, FittedLens] | None:
     prior = np.diag(np.array([family.focal_sd, *LENS_SD]) ** -2)
-    motion = motion_through(family.lens(values), steps)
+    motion = motion._replace(unknowns=motion.unknowns.copy())
     used = motion.sound & (np.abs(motion.travel) > MIN_STEP_TRAVEL)
     if used.sum() < MIN_LENS_STEPS:
         return None

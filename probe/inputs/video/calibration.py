@@ -13,8 +13,8 @@ from pipeline.geometry.lens.from_motion import (
     USUAL_FOV_DEG,
     FittedLens,
     LensFamily,
+    LensFit,
     StepMotion,
-    fit_lens,
     motion_through,
 )
 from pipeline.geometry.lens.model import LensModel
@@ -48,10 +48,11 @@ class SelfCalibration:
         self._family = LensFamily(job.camera.width, job.camera.height, pixel_aspect(job.camera))
         if job.camera.fov_deg:
             self._family = self._family._replace(fov_deg=job.camera.fov_deg, focal_sd=STATED_FOCAL_SD)
+        self._fit = LensFit(self._family, samples.steps)
 
     @cached_property
     def _by_picture_alone(self) -> FittedLens | None:
-        return fit_lens(self._family, self._samples.steps, lambda _: None)
+        return self._fit.fitted()
 
     @cached_property
     def first_lens(self) -> LensModel:
@@ -90,7 +91,7 @@ class SelfCalibration:
             found = compare(motion)
             return (-math.log(found.ratio), found.sd) if found and found.ratio > 0 else None
 
-        return fit_lens(self._family, self._samples.steps, travel_error)
+        return self._fit.fitted(travel_error)
 
     def _ratio(self, log: DepthLog) -> Callable[[StepMotion], TravelRatio | None]:
         clips, hole = self._samples.clips, self._job.hole
