@@ -190,9 +190,8 @@ def _band_rise(radius_mm: Array, one_will_do: bool) -> Array:
     radius_mm = _filled(radius_mm, known.sum(axis=1) > 0)
     oval = np.stack([np.cos(2 * ANGLES_RAD), np.sin(2 * ANGLES_RAD)])
     round_mm = radius_mm - radius_mm @ oval.T @ oval / HALF
-    rises = []
+    beside, rises = _round_mean(round_mm, 1), []
     for reach in BREAKOUT_HALF_WIDTHS:
-        beside = _round_mean(round_mm, 1)
         sides = np.maximum(*(np.roll(beside, way * (reach + 3), axis=-1) for way in (-1, 1)))
         rise = _round_mean(round_mm, reach - 1) - sides
         rise = np.where(unseen, np.maximum(rise, np.roll(rise, HALF, axis=-1)), rise)

@@ -6,6 +6,8 @@ Each trace is looked for on the other wall's image, so a crack that the classifi
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -68,20 +70,44 @@ class _Examined:
         return _Examined(self.samples[part], self.new[part], self.old[part], self.wider[part])
 
 
-def find_changes(
-    surface: Surface, cracks: Sequence[Crack], planes: Sequence[Plane], other: OtherWall
-) -> list[WallChange]:
-    """The changes from the other wall to this one, from the top down."""
-    lines = [(number, line) for number, crack in enumerate(cracks) for line in _lines(crack, surface)]
-    lines.sort(key=lambda numbered: numbered[1].points[:, 1].min())  # the walls are read in order
-    examined = [(number, _examine(surface, line.points, cracks[number].max_width_mm, other)) for number, line in lines]
-    on_planes, loose = _split_by_plane(surface, examined, planes)
-    changes = []
-    for index, plane in enumerate(planes):
-        # On rough rock the detector follows a fracture further than the classifier's cracks do.
-        parts = max(on_planes[index], _along_trace(surface, plane, other), key=_compared)
-        changes += _changes(surface, parts, plane)
+class Trace:
+    """A line on one wall, to be looked for on the other."""
 
+    def __init__(self, surface: Surface, points: Array, max_width: float, other: OtherWall) -> None:
+        self.top = points[[points[:, 1].argmin()]]
+        self.examine = cache(partial(_examine, surface, points, max_width, other))
+
+
+class ChangeSearch:
+    """For the changes from the other wall to this one."""
+
+    def __init__(self, surface: Surface, cracks: Sequence[Crack], planes: Sequence[Plane], other: OtherWall) -> None:
+        self._surface, self._planes, self._other = surface, planes, other
+        lines = [(number, line.points) for number, crack in enumerate(cracks) for line in _lines(crack, surface)]
+        lines.sort(key=lambda numbered: numbered[1][:, 1].min())
+        self._of_cracks = [(n, Trace(surface, points, cracks[n].max_width_mm, other)) for n, points in lines]
+        self._of_planes = [_along_trace(surface, plane, other) for plane in planes]
+
+    @property
+    def traces(self) -> list[Trace]:
+        """Reading the walls is most of the work, so examine these in order of depth before asking for `changes`."""
+        return [*(trace for _, trace in self._of_cracks), *chain.from_iterable(self._of_planes)]
+
+    def changes(self) -> list[WallChange]:
+        """From the top down."""
+        surface, planes = self._surface, self._planes
+        on_planes, loose = _split_by_plane(surface, [(n, trace.examine()) for n, trace in self._of_cracks], planes)
+        changes = []
+        for index, (plane, traces) in enumerate(zip(planes, self._of_planes, strict=True)):
+            # On rough rock the detector follows a fracture further than the classifier's cracks do.
+            parts = max(on_planes[index], [trace.examine() for trace in traces], key=_compared)
+            changes += _changes(surface, parts, plane)
+        changes += _off_planes(surface, loose, self._other)
+        return sorted(changes, key=lambda change: min(line[:, 1].min() for line in change.lines))
+
+
+def _off_planes(surface: Surface, loose: list[tuple[int, _Examined]], other: OtherWall) -> list[WallChange]:
+    changes = []
     fresh = axial.axial_stretches(stretch for _, part in loose for stretch in _stretches(surface, part, part.new))
     fresh_wings = [_without_old_ends(surface, wing, other) for wing in axial.find_wings(surface, fresh)]
     pairs = axial.pair_up(sorted(fresh_wings, key=lambda wing: wing.top), surface.radius)
@@ -95,7 +121,7 @@ def find_changes(
         else:
             changes += _changes(surface, [part], None)
     changes += [change for parts in wholly_new.values() for change in _changes(surface, parts, None)]
-    return sorted(changes + pair_changes, key=lambda change: min(line[:, 1].min() for line in change.lines))
+    return changes + pair_changes
 
 
 def _lines(crack: Crack, surface: Surface) -> list[Branch]:
@@ -106,14 +132,14 @@ def _lines(crack: Crack, surface: Surface) -> list[Branch]:
     return strokes(branches, surface)
 
 
-def _along_trace(surface: Surface, plane: Plane, other: OtherWall) -> list[_Examined]:
+def _along_trace(surface: Surface, plane: Plane, other: OtherWall) -> list[Trace]:
     """The stretches of a plane's real trace that were seen. Bedding has no aperture, and cannot be new."""
     if not len(plane.trace) or not plane.aperture_mm > 0:
         return []
     points = polylines.resample(to_points(np.array(plane.trace), surface.radius), surface.spacing)
     seen = polylines.runs(plane.traced_at(np.degrees(points[:, 0] / surface.radius)))
     widest = 2 * max(plane.aperture_mm, surface.cell)
-    return [_examine(surface, points[start:stop], widest, other) for start, stop in seen if stop - start > VOTE_SPAN]
+    return [Trace(surface, points[start:stop], widest, other) for start, stop in seen if stop - start > VOTE_SPAN]
 
 
 def _compared(parts: list[_Examined]) -> int:

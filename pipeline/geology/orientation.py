@@ -5,6 +5,7 @@ bearing of the wall's 0° as the azimuth.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -106,6 +107,11 @@ def poles(dip_deg: ArrayLike, direction_deg: ArrayLike) -> Array:
     dip, direction = np.broadcast_arrays(np.radians(dip_deg), np.radians(direction_deg))
     direction = np.where(dip < math.radians(LEVEL_DEG), 0.0, direction)
     return np.stack([np.sin(dip) * np.sin(direction), np.sin(dip) * np.cos(direction), np.cos(dip)], axis=-1)
+
+
+def poles_of(planes: Iterable[Orientation]) -> Array:
+    """A row for each."""
+    return poles(*np.reshape([(plane.dip_deg, plane.direction_deg) for plane in planes], (-1, 2)).T)
 
 
 def _angles_deg(normals: Array) -> tuple[Array, Array]:

@@ -23,6 +23,7 @@ from probe.store.run import Run
 
 USUAL_TOLERANCES = Tolerances()
 SAME_DIAMETER_WITHIN = 0.005
+ALIGNING_SHARE = 0.25  # of the time
 AXIAL_SPREAD = 0.25  # round the wall against along it; a lone crack has a strike only if it runs along the hole
 
 
@@ -75,15 +76,20 @@ def compare(
             "Correct the wrong job.toml and run `probe process` on it."
         )
     tie = Tie(earlier, later, _align(earlier, later))
-    progress(1 / 3)
     old, new, alignment = wall_surface(earlier.results), wall_surface(later.results), tie.alignment
-    found = _find(later, earlier, new, differences.OtherWall(old, alignment.to_before, partial(_clarity, alignment, 1)))
-    progress(2 / 3)
-    # Cracks do not heal, so one that only the earlier run shows means that the later run missed it.
-    backward = differences.OtherWall(
+    on_old = differences.OtherWall(old, alignment.to_before, partial(_clarity, alignment, 1))
+    on_new = differences.OtherWall(
         new, alignment.to_after, lambda points: _clarity(alignment, -1, alignment.to_after(points))
     )
-    lost = [np.vstack(change.lines)[:, 1] for change in _find(earlier, later, old, backward) if change.kind != "wider"]
+    # Cracks do not heal, so one that only the earlier run shows means that the later run missed it.
+    forward, backward = _search(later, earlier, new, on_old), _search(earlier, later, old, on_new)
+    tops = {trace: trace.top[0, 1] for trace in forward.traces}
+    tops |= {trace: alignment.to_after(trace.top)[0, 1] for trace in backward.traces}
+    for done, trace in enumerate(sorted(tops, key=tops.__getitem__)):  # both ways at once, so each wall is read once
+        progress(ALIGNING_SHARE + (1 - ALIGNING_SHARE) * done / len(tops))
+        trace.examine()
+    found = forward.changes()
+    lost = [np.vstack(change.lines)[:, 1] for change in backward.changes() if change.kind != "wider"]
     lost_m = [earlier.georeference.depth_m(np.array([y.min(), y.max()]) / 1000) for y in lost]
     progress(1.0)
     agreement = judge(tie, [(float(top), float(bottom)) for top, bottom in lost_m], tolerances)
@@ -92,8 +98,7 @@ def compare(
 
 def _open(run: Run) -> Findings:
     findings = Findings(run)
-    if not findings.results.finished:
-        raise InputError(f"{run.path} is not fully processed. Wait for the processor, or run `probe process`.")
+    findings.require_finished()
     findings.results.verify()
     if not findings.seen:
         raise InputError(f"{run.path} shows no open rock. Compare runs that do.")
@@ -131,14 +136,14 @@ def _clarity(alignment: Alignment, power: int, after_points: Array) -> Array:
     return np.asarray(np.minimum(alignment.texture_ratios[tiles] ** power, 1) * comparable)
 
 
-def _find(
+def _search(
     findings: Findings, beside: Findings, surface: Surface, other: differences.OtherWall
-) -> list[differences.WallChange]:
+) -> differences.ChangeSearch:
     """Picks that a person rejected are left out, as are those in the casing or far beyond the other run."""
     top_m, bottom_m = beside.top_m - MAX_OFFSET_MM / 1000, beside.bottom_m + MAX_OFFSET_MM / 1000
     cracks = [pick.review.shape for pick in findings.cracks if pick.bottom_m > top_m and pick.top_m < bottom_m]
     planes = [pick.review.shape for pick in findings.planes if pick.bottom_m > top_m and pick.top_m < bottom_m]
-    return differences.find_changes(surface, cracks, planes, other)
+    return differences.ChangeSearch(surface, cracks, planes, other)
 
 
 def _report(change: differences.WallChange, tie: Tie, radius: float) -> FractureChange:

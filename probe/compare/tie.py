@@ -9,7 +9,7 @@ from pipeline.changes.alignment import Alignment
 from pipeline.geology.orientation import Orientation
 from pipeline.records import Array, Plane
 from probe.findings.findings import Findings
-from probe.findings.picks import plane_pick
+from probe.findings.picks import plane_picks
 
 
 class Tie:
@@ -55,7 +55,8 @@ class Tie:
         if not self.before.georeference.oriented:
             return pick.orientation
         review = replace(pick.review, shape=self.moved(plane))
-        return plane_pick(pick.id, review, self.before.georeference, self.before.hole.diameter_mm).orientation
+        [moved] = plane_picks([review], self.before.georeference, self.before.hole.diameter_mm, self.before.classes)
+        return moved.orientation
 
     def axial_strike_deg(self, depth_m: float, raw_deg: float) -> float:
         """Of a crack along the hole, at the later run's raw angle."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -36,7 +37,6 @@ FORMATS = {
     "gltf": "gltf",
 }
 ONE_HOLE_FORMATS = ("image", "las", "wellcad")  # in a site, each hole has a folder for these
-PICTURED_FORMATS = ("report", "image", "wellcad", "gltf")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,14 @@ class Order:
 
     def each_hole(self) -> Iterator[Findings]:
         """What a writer works out for one hole of a site is forgotten before the next, so memory stays flat."""
-        return (Findings(findings.run) if self.site else findings for findings in self.paced(self.holes))
+        if not self.site:
+            yield from self.paced(self.holes)
+            return
+        gc.freeze()  # or the collector would search all the site's picks again for each hole
+        try:
+            yield from (Findings(findings.run) for findings in self.paced(self.holes))
+        finally:
+            gc.unfreeze()
 
     def paced(self, items: Sequence[Item]) -> Iterator[Item]:
         """Go through the bulk of the work, reporting progress."""
@@ -115,7 +122,7 @@ def export(
     if not options.top_m < options.bottom_m:
         raise InputError("the top of the depth range must be less than its bottom. Check both.")
     findings = Findings(run, options.top_m, options.bottom_m)
-    _require_finished(findings)
+    findings.require_finished()
     if not findings.wall.rows(findings.top_m, findings.bottom_m):
         whole = Findings(run)
         raise InputError(
@@ -131,15 +138,10 @@ def export_site(
     if math.isfinite(options.top_m) or math.isfinite(options.bottom_m) or options.test:
         raise InputError("a site is exported whole. For a depth range or a fracturing test, export one run.")
     for findings in site.holes:
-        _require_finished(findings)
+        findings.require_finished()
     return _deliver(
         Order(site.holes, out, options, progress, report_settings(site.holes, options.report), site), formats
     )
-
-
-def _require_finished(findings: Findings) -> None:
-    if not findings.results.finished:
-        raise InputError(f"{findings.run.path} is not fully processed. Wait for the processor, or run `probe process`.")
 
 
 def _deliver(whole: Order, formats: Sequence[str]) -> list[Path]:
@@ -148,7 +150,7 @@ def _deliver(whole: Order, formats: Sequence[str]) -> list[Path]:
         raise InputError(f"there is no format {min(unknown)!r}. Choose from {', '.join(FORMATS)}.")
     settings = [whole.settings, whole.site and [(link.status, link.distance_m) for link in whole.site.links]]
     for findings in whole.holes:
-        findings.results.verify(pictures=any(name in PICTURED_FORMATS for name in names))
+        findings.results.verify(pictures=False)  # each picture is checked when it is read
     with delivering(whole.holes, settings, names, whole.folder) as delivery:
         for done, name in enumerate(names):
             write = importlib.import_module(f"probe.export.{FORMATS[name]}").write

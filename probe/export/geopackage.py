@@ -3,6 +3,7 @@
 import struct
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from probe.export.columns import Table
 from probe.export.conventions import labels, statement_line
 from probe.export.formats import Order
 from probe.export.patch_sheets import linked_patch_blocks
-from probe.export.solids import link_ends_m, wall_position_m
+from probe.export.solids import link_ends_m
 from probe.findings.findings import Findings
 
 Shapes = Sequence[bytes | None]  # where the hole's place or azimuth is unknown, features have no shape
@@ -27,6 +28,8 @@ LINE_Z = 1002
 MULTI_LINE_Z = 1005
 COORDINATES = ("east_m", "north_m", "elevation_m")
 WHOLE_NUMBERS = ("id", "ends", "junctions", "count", "plane_id", "other_plane_id")
+# The file is a draft until its delivery syncs it. The cache, in MB, holds the index that a site's patches are added to.
+DRAFT_OPTIONS = {"OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY", "OGR_SQLITE_CACHE": "32"}
 
 
 def write(order: Order) -> None:
@@ -82,7 +85,7 @@ class _Package:
             else np.asarray(column, int if name in WHOLE_NUMBERS else None)
             for name, column in table.items()
         ]
-        with warnings.catch_warnings():
+        with _unsynced(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
             try:
                 pyogrio.raw.write(
@@ -103,18 +106,30 @@ class _Package:
         self._layers.add(layer)
 
 
+@contextmanager
+def _unsynced() -> Iterator[None]:
+    earlier = {name: pyogrio.get_gdal_config_option(name) for name in DRAFT_OPTIONS}
+    pyogrio.set_gdal_config_options(DRAFT_OPTIONS)
+    try:
+        yield
+    finally:
+        pyogrio.set_gdal_config_options(earlier)
+
+
 def _cracks(findings: Findings) -> Shapes:
     branches = [branch for crack in findings.cracks for branch in crack.branches]
-    points_m = wall_position_m(findings, *np.concatenate([np.empty((0, 2)), *branches]).T)
+    points_m = findings.caliper.position(*np.concatenate([np.empty((0, 2)), *branches]).T)
     lines = iter(np.split(points_m, np.cumsum([len(branch) for branch in branches], dtype=int)))
     return [_lines([next(lines) for _ in crack.branches]) for crack in findings.cracks]
 
 
 def _points(table: Table) -> Shapes:
     positions_m = np.column_stack([table[name] for name in COORDINATES])
-    known = np.isfinite(positions_m).all(axis=1).tolist()
-    pack = struct.Struct("<BI3d").pack
-    return [pack(1, POINT_Z, *at) if sure else None for at, sure in zip(positions_m.tolist(), known, strict=True)]
+    records = np.empty(len(positions_m), [("order", "u1"), ("kind", "<u4"), ("at", "<f8", 3)])
+    records["order"], records["kind"], records["at"] = 1, POINT_Z, positions_m
+    packed = records.view(f"V{records.itemsize}").astype(object)
+    packed[~np.isfinite(positions_m).all(axis=1)] = None
+    return list(packed)
 
 
 def _point(position_m: Array) -> bytes | None:

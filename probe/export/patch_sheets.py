@@ -7,8 +7,7 @@ from itertools import islice
 import numpy as np
 
 from pipeline.records import PATCH_PX, Array
-from probe.export.columns import OF_POINTS, Table, bearings, doubt_column, position_columns
-from probe.export.solids import wall_position_m
+from probe.export.columns import OF_POINTS, Table, bearings, doubt_column
 from probe.findings.findings import Findings
 from probe.findings.patches import patch_blocks, patch_pictures
 
@@ -27,7 +26,6 @@ def linked_patch_blocks(findings: Findings, everything: bool = False) -> Iterato
         yield {
             **{name: values for name, values in block.items() if name not in ("row", "col")},
             "angle_deg": bearings(block["angle_deg"]),
-            **position_columns(wall_position_m(findings, block["depth_m"], block["angle_deg"])),
             "role": block["role"].tolist(),
             "image": np.where(block["crack"], names[sheet], "").tolist(),
             "image_x_px": left,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pipeline.caliper.records import CALIPER_STEP_M, SECTION_ANGLES
+from pipeline.geology import orientation
 from pipeline.records import Array
 from probe.findings.findings import Findings
 from probe.findings.picks import PlanePick
@@ -33,7 +33,7 @@ def circle_about(axis: Array, points: int) -> Array:
 
 
 def poles_of(planes: Sequence[PlanePick]) -> Array:
-    return np.array([plane.orientation.pole for plane in planes]).reshape(-1, 3)
+    return orientation.poles_of(plane.orientation for plane in planes)
 
 
 def disc_rims_m(findings: Findings, planes: Sequence[PlanePick], radius_m: float) -> Array:
@@ -49,25 +49,8 @@ def wall_from_collar_m(findings: Findings, depth_m: Array, angle_deg: Array, str
     if not findings.caliper.measured_m and stretch == 1:
         return points_m
     axis_m = where.path.position(depth_m)
-    return np.asarray(axis_m + stretch * _radius_shares(findings, depth_m, angle_deg)[:, None] * (points_m - axis_m))
-
-
-def wall_position_m(findings: Findings, depth_m: Array, angle_deg: Array) -> Array:
-    """The same in the world. In an unoriented run, these are the points of the axis beside them."""
-    where = findings.georeference
-    points_m = where.position(depth_m, angle_deg)
-    if not findings.caliper.measured_m:
-        return points_m
-    axis_m = where.axis(depth_m)
-    return np.asarray(axis_m + _radius_shares(findings, depth_m, angle_deg)[:, None] * (points_m - axis_m))
-
-
-def _radius_shares(findings: Findings, depth_m: Array, angle_deg: Array) -> Array:
-    """The measured radius over the stated one."""
-    steps, rows = np.unique(np.round(depth_m / CALIPER_STEP_M), return_inverse=True)
-    sectors = np.floor(angle_deg / 360 * SECTION_ANGLES).astype(int) % SECTION_ANGLES
-    radius_mm = findings.caliper.sections_mm(steps * CALIPER_STEP_M)[rows, sectors]
-    return np.asarray(np.nan_to_num(2 * radius_mm / findings.hole.diameter_mm, nan=1.0))
+    shares = stretch * findings.caliper.radius_shares(depth_m, angle_deg)
+    return np.asarray(axis_m + shares[:, None] * (points_m - axis_m))
 
 
 def collar_offset_m(findings: Findings, origin_m: Array) -> Array:

@@ -10,7 +10,6 @@ from probe.export import columns
 from probe.export.columns import Table, add_labelled, decimals_by_unit, doubt_column, fields, texts, whole_doubts
 from probe.export.formats import Options, Order
 from probe.export.patch_sheets import linked_patch_blocks
-from probe.export.solids import wall_position_m
 from probe.export.table import append_rows
 from probe.findings.caliper import SECTION_DEG
 from probe.findings.findings import Findings
@@ -81,7 +80,7 @@ def _crack_points(findings: Findings) -> Iterator[Table]:
             "branch": np.repeat([number for _, number, _ in branches], lengths),
             "depth_m": depth_m,
             "angle_deg": columns.bearings(angle_deg),
-            **columns.position_columns(wall_position_m(findings, depth_m, angle_deg)),
+            **columns.position_columns(findings.caliper.position(depth_m, angle_deg)),
         }
 
 

@@ -82,18 +82,19 @@ class Caliper:
         return np.asarray(cells_mm[rows - rows.min(), columns])
 
     def position(self, depth_m: Array, angle_deg: Array) -> Array:
-        """East, north and elevation of points on the measured wall. A gap takes the size of the hole around it."""
-        where, log = self._where, self.shape.caliper
-        stated = where.position(depth_m, angle_deg)
-        if math.isnan(self.usual_diameter_mm):
+        """East, north and elevation of points on the measured wall. With no north, of the axis beside them."""
+        stated = self._where.position(depth_m, angle_deg)
+        if not self.measured_m:
             return stated
-        raw_m, known = where.raw_depth_m(depth_m), np.isfinite(log["diameter_mm"])
-        columns = np.floor((angle_deg - where.offset_deg(raw_m)) / 360 * SECTION_ANGLES).astype(int) % SECTION_ANGLES
-        radius_mm = self.shape.sections_mm[self._nearest(depth_m).clip(0, len(log) - 1), columns]
-        around_mm = np.interp(raw_m, log["depth_m"][known], log["diameter_mm"][known]) / 2
-        share = np.where(np.isnan(radius_mm), around_mm, radius_mm) / (self._stated_mm / 2)
-        axis = where.axis(depth_m)
-        return np.asarray(axis + (stated - axis) * share[..., None])
+        axis = self._where.axis(depth_m)
+        return np.asarray(axis + self.radius_shares(depth_m, angle_deg)[:, None] * (stated - axis))
+
+    def radius_shares(self, depth_m: Array, angle_deg: Array) -> Array:
+        """The measured radius over the stated one, and 1 where it was not measured."""
+        steps, rows = np.unique(np.round(depth_m / CALIPER_STEP_M), return_inverse=True)
+        sectors = np.floor(angle_deg / 360 * SECTION_ANGLES).astype(int) % SECTION_ANGLES
+        radius_mm = self.sections_mm(steps * CALIPER_STEP_M)[rows, sectors]
+        return np.asarray(np.nan_to_num(2 * radius_mm / self._stated_mm, nan=1.0))
 
     def _nearest(self, depth_m: Array) -> Array:
         steps = (self._where.raw_depth_m(depth_m) - self.shape.caliper["depth_m"][0]) / CALIPER_STEP_M

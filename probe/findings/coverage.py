@@ -8,15 +8,16 @@ import numpy as np
 
 from pipeline.geology.intervals import Interval
 from pipeline.records import PATCH_PX, Array, UnjudgedWall
+from probe.errors import InputError
 from probe.findings.caliper import Caliper
 from probe.findings.georeference import Georeference
 from probe.findings.wall import OrientedWall
 from probe.store.capture import Capture
+from probe.store.events import MARK_KINDS
 from probe.store.results import MIN_SEEN_SHARE, Results
 from probe.store.run import Run
 
 LOOKS_AHEAD_DIAMETERS = 2  # the camera never sees the wall beside its shallowest place
-MARK_KINDS = ("casing", "water", "inflow", "note")
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,10 @@ class Coverage:
         return [
             UnjudgedWall(top_m, bottom_m, wall.cause) for wall, (top_m, bottom_m) in zip(stored, depths_m, strict=True)
         ]
+
+    def require_finished(self) -> None:
+        if not self.results.finished:
+            raise InputError(f"{self.run.path} is not fully processed. Wait for the processor, or run `probe process`.")
 
     def in_casing(self, top_m: float, bottom_m: float) -> bool:
         return self.casing_m is not None and (top_m + bottom_m) / 2 <= self.casing_m

@@ -115,6 +115,8 @@ class Findings(Coverage):
     @cached_property
     def casing_cracks(self) -> list[CrackPick]:
         """They are kept for the casing's condition, and are in no statistic of the rock."""
+        if self.casing_m is None:
+            return []
         inside = [pick for pick in _counted(self._cracks) if self.in_casing(pick.top_m, pick.bottom_m)]
         return [pick for pick in inside if self.in_range(pick.top_m, pick.bottom_m)]
 

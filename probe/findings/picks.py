@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -17,7 +17,7 @@ from pipeline.geology.sets import terzaghi_weight
 from pipeline.geometry.path import VERTICAL_WITHIN_DEG
 from pipeline.geometry.sinusoid import trace_offset
 from pipeline.records import Array, AxialPair, Crack, Plane, Zone
-from probe.config.classes import BROKEN_ZONE, DEFAULT_CLASSES, StructureClass
+from probe.config.classes import BROKEN_ZONE, StructureClass
 from probe.findings.course import IMU_ACCURACY_DEG
 from probe.findings.georeference import Georeference
 from probe.findings.review import Reviewed
@@ -230,10 +230,6 @@ def plane_picks(
             numbers(reviews), reviews, planes, offset_deg.tolist(), rows, strict=True
         )
     ]
-
-
-def plane_pick(number: int, review: Reviewed[Plane], where: Georeference, diameter_mm: float) -> PlanePick:
-    return replace(plane_picks([review], where, diameter_mm, DEFAULT_CLASSES)[0], id=number)
 
 
 def real_trace(pick: PlanePick, where: Georeference) -> Array:
