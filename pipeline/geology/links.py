@@ -25,7 +25,7 @@ MIN_CROSSING = 0.25  # the cosine between hole and pole, below which planes are 
 PERSISTENCES_M = np.geomspace(1, 100, 41)  # the distances, tried, over which the chance of reaching falls by e
 MAX_REACH = 0.9  # even close by, a fracture can be missed
 ROUNDS = 30
-ROWS_AT_ONCE = 1000  # bounds the memory for very long holes
+ROWS_AT_ONCE = 100  # of one hole, against only those of the other that are in reach
 
 
 @dataclass(frozen=True)
@@ -90,37 +90,46 @@ def _reach(distance_m: Array, persistence_m: float | Array) -> Array:
     return np.asarray(MAX_REACH * np.exp(-distance_m / persistence_m))
 
 
+def _dot(left: Array, right: Array) -> Array:
+    """Row by row."""
+    return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
 def _fits(first: HolePlanes, second: HolePlanes, start: int) -> tuple[Array, Array, Array]:
     """The pairs that could be one plane, and the likelihood of their differences if they are, for each waviness."""
-    cosines = first.pole[start : start + ROWS_AT_ONCE] @ second.pole.T
-    one, other = np.nonzero(np.abs(cosines) > math.cos(MAX_TURN_RAD))
-    poles = first.pole[one + start], second.pole[other] * np.sign(cosines[one, other])[:, None]
-    one += start
-    apart_m, mean = second.position_m[other] - first.position_m[one], poles[0] + poles[1]
-    mean /= np.linalg.norm(mean, axis=1, keepdims=True)
-    offset_m, distance_m = np.sum(mean * apart_m, axis=1), np.linalg.norm(apart_m, axis=1)
+    places_m = first.position_m[start : start + ROWS_AT_ONCE]
+    middle_m = places_m.mean(axis=0)
+    reach_m = MAX_DISTANCE_M + np.linalg.norm(places_m - middle_m, axis=1).max()
+    in_reach = np.flatnonzero(np.linalg.norm(second.position_m - middle_m, axis=1) <= reach_m)
+    cosines = first.pole[start : start + ROWS_AT_ONCE] @ second.pole[in_reach].T
+    alike = np.flatnonzero(np.abs(cosines) > math.cos(MAX_TURN_RAD))
+    one, other = start + alike // len(in_reach), in_reach[alike % len(in_reach)]
+    poles = first.pole.take(one, axis=0), second.pole.take(other, axis=0) * np.sign(cosines.take(alike))[:, None]
+    apart_m, mean = second.position_m.take(other, axis=0) - first.position_m.take(one, axis=0), poles[0] + poles[1]
+    mean = mean / np.sqrt(_dot(mean, mean))[:, None]
+    offset_m, distance_m = _dot(mean, apart_m), np.sqrt(_dot(apart_m, apart_m))
     placing_m2 = first.offset_sd_m[one] ** 2 + second.offset_sd_m[other] ** 2
-    spreads = [np.trace(hole.pole_covariance, axis1=1, axis2=2) for hole in (first, second)]
+    spreads = [np.einsum("ijj->i", hole.pole_covariance) for hole in (first, second)]
     widest_m2 = placing_m2 + distance_m**2 * (spreads[0][one] + spreads[1][other] + 2 * WAVINESS_RAD[-1] ** 2) / 4
-    near = (offset_m**2 < MAX_MISFIT_SDS**2 * widest_m2) & (distance_m < MAX_DISTANCE_M)
-    one, other, apart_m, mean, turn = one[near], other[near], apart_m[near], mean[near], (poles[1] - poles[0])[near]
+    near = np.flatnonzero((offset_m**2 < MAX_MISFIT_SDS**2 * widest_m2) & (distance_m < MAX_DISTANCE_M))
+    one, other, apart_m, mean, turn, offset_m = (
+        part.take(near, axis=0) for part in (one, other, apart_m, mean, poles[1] - poles[0], offset_m)
+    )
 
     covariance, bending = first.pole_covariance[one] + second.pole_covariance[other], 2 * WAVINESS_RAD[:, None] ** 2
 
     def product(left: Array, right: Array) -> Array:
-        return np.asarray(np.sum((covariance @ left[..., None])[..., 0] * right, axis=1))
+        return _dot(np.einsum("ijk,ik->ij", covariance, left), right)
 
     offset_m2 = placing_m2[near] + (product(apart_m, apart_m) + bending * distance_m[near] ** 2) / 4
     # The turn from one pole to the other, on two axes in the plane.
     u = np.cross(mean, np.eye(3)[np.abs(mean).argmin(axis=1)])
     u /= np.linalg.norm(u, axis=1, keepdims=True)
     v = np.cross(mean, u)
-    turn_u, turn_v = np.sum(turn * u, axis=1), np.sum(turn * v, axis=1)
+    turn_u, turn_v = _dot(turn, u), _dot(turn, v)
     uu, vv, uv = product(u, u) + bending, product(v, v) + bending, product(u, v)
     determinant = uu * vv - uv**2
-    misfit = (vv * turn_u**2 - 2 * uv * turn_u * turn_v + uu * turn_v**2) / determinant + offset_m[
-        near
-    ] ** 2 / offset_m2
+    misfit = (vv * turn_u**2 - 2 * uv * turn_u * turn_v + uu * turn_v**2) / determinant + offset_m**2 / offset_m2
     return one, other, np.exp(-misfit / 2) / np.sqrt(math.tau**3 * determinant * offset_m2)
 
 

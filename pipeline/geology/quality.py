@@ -1,9 +1,11 @@
 """Fracture frequency and image RQD, over the length of wall that can be judged."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -70,6 +72,8 @@ class RockMass:
         unpicked = max(0.0, length_m(broken) / BROKEN_PIECE_M - float(self._inside(broken).sum()))
         judged_m = length_m(judged)
         per_m = 1 / judged_m if judged_m else math.nan
+        first = bisect_right(self._sound, top_m, key=itemgetter(1))
+        sound = within(self._sound[first : bisect_left(self._sound, bottom_m, key=itemgetter(0))], top_m, bottom_m)
         unchecked_m = length_m(within(self._unchecked, top_m, bottom_m))
         return RockQuality(
             top_m=top_m,
@@ -78,7 +82,7 @@ class RockMass:
             count=count,
             frequency_per_m=(count + unpicked) * per_m,
             weighted_frequency_per_m=(weighted + unpicked) * per_m,
-            rqd_percent=100 * length_m(within(self._sound, top_m, bottom_m)) * per_m,
+            rqd_percent=100 * length_m(sound) * per_m,
             judged_m=judged_m,
             broken_m=length_m(broken),
             checked=unchecked_m <= MAX_UNCHECKED_M and bool(within(self._checked, top_m, bottom_m)),

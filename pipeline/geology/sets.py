@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.geology.orientation import Orientation
+from pipeline.geology.orientation import Orientation, poles_of
 from pipeline.records import Array
 
 BLIND_ALPHA_DEG = 15.0  # planes closer than this to the hole's axis are rarely met
@@ -60,7 +60,7 @@ def find_sets(
     min_size: int = MIN_SET_SIZE,
 ) -> list[JointSet]:
     """Group planes into sets, the heaviest first. Strays and planes of unknown direction join none."""
-    poles = np.array([orientation.pole for orientation in orientations]).reshape(-1, 3)
+    poles = poles_of(orientations)
     all_weights = np.ones(len(poles)) if weights is None else np.asarray(weights, float)
     free = np.flatnonzero(np.isfinite(poles).all(axis=1))
     sets = []
@@ -79,8 +79,9 @@ def _densest_cone(poles: Array, weights: Array, radius_deg: float, min_size: int
     """Which poles lie in the heaviest cone, once it has been centred on their mean."""
     closeness = math.cos(math.radians(radius_deg))
     seeds = poles[:: math.ceil(len(poles) / MAX_SEEDS)]
-    cones = np.abs(seeds @ poles.T) >= closeness
-    inside: Array = cones[np.argmax((cones @ weights) * (cones.sum(axis=1) >= min_size))]
+    columns = np.ascontiguousarray(poles.T)
+    cones = [np.abs(seed @ columns) >= closeness for seed in seeds]  # one at a time stays in the processor's cache
+    inside: Array = max(cones, key=lambda cone: cone @ weights if np.count_nonzero(cone) >= min_size else 0)
     for _ in range(SETTLING_ROUNDS):
         centred = np.abs(poles @ mean_pole(poles[inside], weights[inside])) >= closeness
         if centred.sum() < min_size:

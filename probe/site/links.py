@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pipeline.geology.links import HolePlanes, link_probabilities, neighbouring_holes
 from pipeline.geology.orientation import poles
+from pipeline.records import Array
 from probe.errors import InputError
 from probe.findings.course import IMU_ACCURACY_DEG
 from probe.findings.findings import Findings
@@ -21,6 +23,8 @@ COLLAR_SD_M = 0.02  # a surveyed collar
 COUNTER_SD = 0.001  # of the depth
 SURVEY_SD_DEG = 0.2  # of a deviation survey's direction
 DRAWN_SD_DEG = 3.0  # of a pick that a person drew
+# For as long as both holes' findings last, so that a decision or an edit does not compare the whole site again.
+_compared: WeakKeyDictionary[Findings, WeakKeyDictionary[Findings, tuple[Array, Array, Array]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,14 @@ def find_links(holes: Sequence[Findings]) -> list[FractureLink]:
     decided = dict(_decisions(holes, breaks))
     probabilities = dict.fromkeys(decided, 0.0)
     for first, second in neighbouring_holes(planes):
-        found = (column.tolist() for column in link_probabilities(planes[first], planes[second]))
-        for one, other, probability in zip(*found, strict=True):
-            if probability >= MIN_PROBABILITY or (decided and (first, one, second, other) in decided):
-                probabilities[first, one, second, other] = probability
+        known = _compared.setdefault(holes[first], WeakKeyDictionary())
+        if holes[second] not in known:
+            known[holes[second]] = link_probabilities(planes[first], planes[second])
+        ones, others, chances = known[holes[second]]
+        judged = [one for hole, one, other_hole, _ in decided if (hole, other_hole) == (first, second)]
+        wanted = (chances >= MIN_PROBABILITY) | np.isin(ones, judged)
+        for one, other, probability in zip(*(part[wanted].tolist() for part in (ones, others, chances)), strict=True):
+            probabilities[first, one, second, other] = probability
     links = [
         FractureLink(
             LinkEnd(holes[first].hole.id, breaks[first][one]),

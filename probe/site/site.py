@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.geology import orientation
+from pipeline.geology.orientation import poles_of
 from pipeline.geology.sets import BLIND_ALPHA_DEG, JointSet, find_sets
 from pipeline.records import Array
 from probe.config.job import Hole
@@ -53,8 +53,7 @@ class Site:
     @cached_property
     def weights(self) -> Array:
         """Terzaghi's correction for several holes: how much less often they meet each break than they could."""
-        angles_deg = np.array([(pick.dip_deg, pick.dip_direction_deg) for pick in self.breaks]).reshape(-1, 2)
-        poles = np.nan_to_num(orientation.poles(*angles_deg.T))
+        poles = np.nan_to_num(poles_of(pick.orientation for pick in self.breaks))
         met_m, seen_m = np.zeros(len(poles)), 0.0
         for findings in self.oriented:
             steps = int((findings.bottom_m - findings.top_m) // DIRECTION_STEP_M) + 1

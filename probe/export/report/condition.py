@@ -14,13 +14,13 @@ from probe.export.report.figure import PAGE_WIDTH_MM, Figure, Style
 from probe.export.report.layout import PageLayout
 from probe.export.report.listings import span_columns
 from probe.findings.findings import Findings
+from probe.findings.logs import DEG_PER_HOUR
 from probe.findings.originals import Originals
 
 STILLS_IN_A_ROW = 3
 MAX_DETECTED_STILLS = 12  # of cracks, which may be many; each observation by a person has one
 STILL_MM = (59.0, 44.0)
 RING = Style("#ffd500", 0.45)
-DEG_PER_HOUR = 30
 
 
 def condition(findings: Findings, layout: PageLayout) -> list[Block]:

@@ -50,13 +50,19 @@ class Figures:
     figures: list[Figure]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Filling:
     """A figure that takes the rest of its page, or a new page if less than `least_mm` is left."""
 
     draw: Callable[[float], Figure]  # given its height
     least_mm: float
     most_mm: float
+    drawn: Figure | None = None
+
+    def figure(self, height_mm: float) -> Figure:
+        """Drawn only once, since that reads the whole wall. The web page takes it as it fitted the paper."""
+        self.drawn = self.drawn or self.draw(height_mm)
+        return self.drawn
 
 
 Block = Note | Cautions | Facts | Listing | Figures | Filling

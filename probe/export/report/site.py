@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pipeline.geology.quality import RockQuality
-from probe.export.conventions import distinct, fixed, site_statements, software, whole_bearing, with_sd
+from probe.export.conventions import distinct, fixed, site_statements, whole_bearing, with_sd
 from probe.export.formats import Order, report_settings
 from probe.export.marking import orientation_text
 from probe.export.report import listings, site_views, stereonet
@@ -21,10 +21,10 @@ from probe.export.report.document import (
     ReportSection,
 )
 from probe.export.report.figure import Figure
-from probe.export.report.layout import NOT_GIVEN, UNIT_NAMES, PageLayout
+from probe.export.report.layout import NOT_GIVEN, PageLayout
 from probe.export.report.log.pages import Log
 from probe.export.report.summary import direction_words, first_page, rqd_text
-from probe.export.report.title import issue_facts, tiles, titled
+from probe.export.report.title import footer_lines, issue_facts, tiles, titled
 from probe.findings.doubts import Doubt
 from probe.findings.findings import Findings
 from probe.site.site import Site
@@ -58,12 +58,8 @@ def site_report(order: Order, site: Site) -> Document:
         ReportSection("Fractures that may join holes", _links(site, layout)),
         *(hole.page for hole in holes),
     ]
-    footer = [
-        f"Lengths are in {UNIT_NAMES[layout.unit]} {said['depth']}. North: {said['north']}.",
-        f"Coordinates: {said['coordinates']}. Made with {software()}.",
-    ]
     subject = distinct(findings.hole.project for findings in site.holes) or f"{len(holes)} holes"
-    return titled(TITLE, subject, site.holes, settings, footer, sections, draft=draft)
+    return titled(TITLE, subject, site.holes, settings, footer_lines(said, layout), sections, draft=draft)
 
 
 def _summarised(findings: Findings, order: Order, layout: PageLayout) -> _HoleSummary:

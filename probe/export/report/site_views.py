@@ -1,7 +1,6 @@
 """A site's plan, two sections and 3D view. Points are in ground metres from the first hole's collar."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from itertools import product
 
@@ -37,7 +36,7 @@ LINKS = {"confirmed": Style("#00823c", 0.35), "proposed": Style(look.FAINT_INK, 
 UNLOGGED = Style(look.RULE, 0.4)
 
 
-class _Scene:
+class SiteScene:
     def __init__(self, site: Site) -> None:
         self.origin = site.placed[0].georeference
         self.names = [findings.hole.id for findings in site.placed]
@@ -56,6 +55,10 @@ class _Scene:
         ends_m, statuses = link_ends_m(site), np.array([link.status for link in site.links], str)
         self.links = {status: ends_m[statuses == status] for status in LINKS}
         self.shrink = max((FEW_FRACTURES / max(len(self.poles), FEW_FRACTURES)) ** 0.5, 0.35)
+        self.set_count = len(site.sets)
+        level_m = self.points[:, :2] - self.points[:, :2].mean(axis=0)
+        east, north = np.linalg.eigh(level_m.T @ level_m)[1][:, -1]
+        self.along_deg = round(math.degrees(math.atan2(east, north))) % 180  # the way in which the holes spread most
 
     def draw_holes(self, figure: Figure, paper: Paper) -> None:
         for status, style in LINKS.items():
@@ -78,29 +81,31 @@ class _Scene:
                     break
 
     def draw_fractures(self, figure: Figure, shapes: Array, width_mm: float) -> None:
-        groups = defaultdict(list)
-        for colour, shape in zip(self.colours, shapes, strict=True):
-            if np.isfinite(shape).all():
-                groups[colour].append(shape)
-        for colour, lines in groups.items():
-            figure.lines(lines, Style(colour, width_mm))
+        drawn = np.isfinite(shapes).all(axis=(1, 2))
+        colours, shapes = np.array(self.colours, str)[drawn], shapes[drawn]
+        for colour in dict.fromkeys(colours.tolist()):
+            figure.lines(list(shapes[colours == colour]), Style(colour, width_mm))
 
 
 def drawings(site: Site, layout: PageLayout) -> list[Block]:
-    scene = _Scene(site)
-    level_m = scene.points[:, :2] - scene.points[:, :2].mean(axis=0)
-    east, north = np.linalg.eigh(level_m.T @ level_m)[1][:, -1]
-    along_deg = round(math.degrees(math.atan2(east, north))) % 180  # the way in which the holes spread most
-    bearings = {"A": along_deg, "B": (along_deg + 90) % 180}
-    entries = [(f"Set {name}", Style(colour, 0.4)) for name, colour in list(SET_COLOURS.items())[: len(site.sets)]]
+    scene = SiteScene(site)
+    return [*plan_and_sections(scene, layout), Figures([_space(scene)]), _legend(scene)]
+
+
+def plan_and_sections(scene: SiteScene, layout: PageLayout) -> list[Block]:
+    bearings = {"A": scene.along_deg, "B": (scene.along_deg + 90) % 180}
+    sections = [_section(scene, name, bearing_deg, layout) for name, bearing_deg in bearings.items()]
+    rows = [sections] if sum(figure.width for figure in sections) <= PAGE_WIDTH_MM else [[one] for one in sections]
+    return [Figures([_plan(scene, bearings)]), _legend(scene), *map(Figures, rows)]
+
+
+def _legend(scene: SiteScene) -> Figures:
+    entries = [(f"Set {name}", Style(colour, 0.4)) for name, colour in list(SET_COLOURS.items())[: scene.set_count]]
     entries += [("Other fracture", Style(set_colour(None), 0.4)), ("Logged", AXIS), ("Not logged", UNLOGGED)]
     entries += [
         (f"Link, {status}", style) for status, style in LINKS.items() if 0 < len(scene.links[status]) <= MAX_LINKS
     ]
-    legend = Figures([key.key((words, key.of_line(style)) for words, style in entries)])
-    sections = [_section(scene, name, bearing_deg, layout) for name, bearing_deg in bearings.items()]
-    rows = [sections] if sum(figure.width for figure in sections) <= PAGE_WIDTH_MM else [[one] for one in sections]
-    return [Figures([_plan(scene, bearings)]), legend, *map(Figures, rows), Figures([_space(scene, along_deg)]), legend]
+    return Figures([key.key((words, key.of_line(style)) for words, style in entries)])
 
 
 def _framed(figure: Figure, points_m: Array) -> tuple[Figure, Paper, Array, Array]:
@@ -131,7 +136,7 @@ def _draw_grid(figure: Figure, window: Figure, axis: int, ends: Array, unit_m: f
             figure.text(window.x + at, window.y + window.height + 2, label, 1.8, colour=look.FAINT_INK)
 
 
-def _plan(scene: _Scene, bearings: dict[str, int]) -> Figure:
+def _plan(scene: SiteScene, bearings: dict[str, int]) -> Figure:
     figure = Figure(PAGE_WIDTH_MM, PLAN_MM, "Plan")
     window, flat, low_m, high_m = _framed(figure, scene.points[:, :2])
     for axis in (0, 1):
@@ -152,7 +157,7 @@ def _plan(scene: _Scene, bearings: dict[str, int]) -> Figure:
     return figure
 
 
-def _section(scene: _Scene, name: str, bearing_deg: int, layout: PageLayout) -> Figure:
+def _section(scene: SiteScene, name: str, bearing_deg: int, layout: PageLayout) -> Figure:
     """Everything is projected onto an upright plane, at true scale, so each mark has its apparent dip."""
     bearing = math.radians(bearing_deg)
     onto = np.array([[math.sin(bearing), 0], [math.cos(bearing), 0], [0, 1]])
@@ -173,13 +178,13 @@ def _section(scene: _Scene, name: str, bearing_deg: int, layout: PageLayout) -> 
     return figure
 
 
-def _space(scene: _Scene, along_deg: int) -> Figure:
+def _space(scene: SiteScene) -> Figure:
     figure = Figure(PAGE_WIDTH_MM, SPACE_MM, "The site in 3D")
     size_m = max(float(np.ptp(scene.points, axis=0).max()), MIN_EXTENT_M)
     low, high = scene.points.min(axis=0) - 0.05 * size_m, scene.points.max(axis=0) + 0.05 * size_m
     corners = np.array(list(product(*zip(low, high, strict=True))))
     # Looking across the way in which the holes spread, and at a corner of the box.
-    camera = Perspective(figure, 335 if 45 <= along_deg <= 135 else 295, ABOVE_DEG, corners)
+    camera = Perspective(figure, 335 if 45 <= scene.along_deg <= 135 else 295, ABOVE_DEG, corners)
     camera.draw_box(corners)
     scene.draw_holes(figure, camera.paper)
     every = math.ceil(max(len(scene.poles), 1) / MAX_DISCS)

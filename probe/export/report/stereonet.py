@@ -70,8 +70,10 @@ class Net:
         x, y = np.meshgrid(*[(np.arange(DENSITY_CELLS) + 0.5) / DENSITY_CELLS * 2 - 1] * 2)
         squared = x**2 + y**2
         stretch = np.sqrt(np.maximum(2 - squared, 0))
-        vectors = np.stack([x * stretch, -y * stretch, squared - 1], axis=-1)
-        density = np.array([np.exp(DENSITY_CONCENTRATION * (np.abs(row @ poles.T) - 1)) @ weights for row in vectors])
+        vectors = np.stack([x * stretch, -y * stretch, squared - 1], axis=-1).reshape(-1, 3)
+        cells, columns, weights = (np.ascontiguousarray(part, np.float32) for part in (vectors, poles.T, weights))
+        sums = [np.exp(DENSITY_CONCENTRATION * (np.abs(cell @ columns) - 1)) @ weights for cell in cells]
+        density = np.array(sums, float).reshape(x.shape)
         side = round(2 * self.radius / look.DOT_MM)
         share = cv2.resize(density / density[squared <= 1].max(), (side, side), interpolation=cv2.INTER_CUBIC)
         inside = cv2.circle(np.zeros((side, side)), (side // 2, side // 2), side // 2, 1, cv2.FILLED)

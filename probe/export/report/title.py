@@ -1,6 +1,6 @@
 """What makes a report issuable: who made it, for whom, which revision it is, and who signed it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -9,18 +9,26 @@ from PIL import Image, ImageOps
 
 from probe.config.report import ReportSettings
 from probe.errors import InputError
-from probe.export.conventions import distinct
+from probe.export.conventions import distinct, software
 from probe.export.lengths import to_jpeg
 from probe.export.report import figure as look
 from probe.export.report.document import Document, Figures, ReportSection
 from probe.export.report.figure import PAGE_WIDTH_MM, Bitmap, Figure
-from probe.export.report.layout import HEAD_MM, NOT_GIVEN, PageLayout
+from probe.export.report.layout import HEAD_MM, NOT_GIVEN, UNIT_NAMES, PageLayout
 from probe.findings.findings import Findings
 
 MAX_LOGO_WIDTH_MM = 42.0
 LOGO_DOTS_PER_MM = 24  # 600 dpi
 LOGO_QUALITY = 97
 TILE_GAP_MM = 2.0
+
+
+def footer_lines(said: Mapping[str, str], layout: PageLayout) -> list[str]:
+    """From a hole's or a site's statements."""
+    return [
+        f"Lengths are in {UNIT_NAMES[layout.unit]} {said['depth']}. North: {said['north']}.",
+        f"Coordinates: {said['coordinates']}. Made with {software()}.",
+    ]
 
 
 def titled(

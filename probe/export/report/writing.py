@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from probe.export.conventions import software, statements
+from probe.export.conventions import statements
 from probe.export.formats import Order, report_settings
 from probe.export.report import listings, views
 from probe.export.report.condition import condition
 from probe.export.report.document import Block, Document, Figures, ReportSection
 from probe.export.report.fracturing import FracturingTest, fracturing_section
-from probe.export.report.layout import UNIT_NAMES, PageLayout
+from probe.export.report.layout import PageLayout
 from probe.export.report.log.pages import Log
 from probe.export.report.pdf.pages import write_pdf
 from probe.export.report.quality import quality_sheet
 from probe.export.report.shape import hole_shape
 from probe.export.report.site import site_report
 from probe.export.report.summary import first_page, job_sheet
-from probe.export.report.title import titled
+from probe.export.report.title import footer_lines, titled
 from probe.export.report.webpage import write_page
 from probe.findings.findings import Findings
 
@@ -41,9 +41,8 @@ def _hole_report(order: Order) -> Document:
         *_results(findings, layout),
         ReportSection("Quality sheet", quality_sheet(findings, layout), new_page=True),
     ]
-    return titled(
-        TITLE, findings.hole.id, [findings], settings, _footer(findings, layout), sections, draft=findings.draft
-    )
+    footer = footer_lines(statements(findings), layout)
+    return titled(TITLE, findings.hole.id, [findings], settings, footer, sections, draft=findings.draft)
 
 
 def write_test_report(path: Path, after: Findings, test: FracturingTest) -> None:
@@ -51,18 +50,10 @@ def write_test_report(path: Path, after: Findings, test: FracturingTest) -> None
     settings = report_settings([after], {})
     layout = PageLayout(settings.units, settings.paper)
     sections = [ReportSection("Job", [job_sheet(after, settings, layout)]), fracturing_section(test, layout)]
-    footer, draft = _footer(after, layout), not settings.checked_by
+    footer, draft = footer_lines(statements(after), layout), not settings.checked_by
     write_pdf(
         path, titled("Borehole before and after", after.hole.id, [after], settings, footer, sections, draft=draft)
     )
-
-
-def _footer(findings: Findings, layout: PageLayout) -> list[str]:
-    said = statements(findings)
-    return [
-        f"Lengths are in {UNIT_NAMES[layout.unit]} {said['depth']}. North: {said['north']}.",
-        f"Coordinates: {said['coordinates']}. Made with {software()}.",
-    ]
 
 
 def _results(findings: Findings, layout: PageLayout) -> Iterator[ReportSection]:

@@ -1,7 +1,9 @@
 """What requests and replies carry."""
 
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,6 +35,17 @@ def uploaded_file(folder: Path, name: str) -> Path:
     if not FILE_NAME.fullmatch(name) or len(name.encode()) > MAX_NAME_BYTES:
         raise InputError(f"{name[:60]!r} cannot be a file's name. Rename the file.")
     return folder / name
+
+
+@contextmanager
+def as_file(content: bytes, kind: str, called: str) -> Iterator[Path]:
+    """A body, for readers that need a path. Their errors then say what it is `called`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (path := Path(scratch, f"upload.{kind}")).write_bytes(content)
+        try:
+            yield path
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), called)) from error
 
 
 def measured(values: object) -> Response:

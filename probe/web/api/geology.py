@@ -1,8 +1,6 @@
 """Structure classes, interval logs, observations, tables that are loaded, and statistics."""
 
 import math
-import tempfile
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -22,7 +20,7 @@ from probe.findings.review import changes
 from probe.findings.review.loading import Angles, load_intervals, load_picks
 from probe.findings.review.shapes import Span
 from probe.inputs.geology import read_intervals, read_picks
-from probe.web.api.bodies import Note, measured
+from probe.web.api.bodies import Note, as_file, measured
 from probe.web.api.editing import Angle, Depth, Partial, ThisEditor, Words
 from probe.web.context import NamedRun
 from probe.web.snapshots import reviewed_findings
@@ -96,19 +94,12 @@ def load_table(
     angles: Angles | None = None,
 ) -> dict[str, Any]:
     """`angles` says what the Azimuth and Dip of a WellCAD table are."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, f"table.{kind}")
-        path.write_bytes(content)
-        try:
-            table = (read_picks if holds == "picks" else read_intervals)(path, run.job.hole.id)
-            notes = list(table.notes)
-            saved = editor.save(
-                lambda now: (
-                    load_picks(now, table, angles, notes) if holds == "picks" else load_intervals(now, holds, table)
-                )
-            )
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), "the table")) from error
+    with as_file(content, kind, "the table") as path:
+        table = (read_picks if holds == "picks" else read_intervals)(path, run.job.hole.id)
+        notes = list(table.notes)
+        saved = editor.save(
+            lambda now: load_picks(now, table, angles, notes) if holds == "picks" else load_intervals(now, holds, table)
+        )
     return saved | {"notes": [note.replace(str(path), "The table") for note in notes]}
 
 

@@ -1,10 +1,10 @@
 """Several runs as one site: its model, the links between its holes, and its collars."""
 
-import tempfile
 import threading
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from weakref import WeakValueDictionary
 
 import numpy as np
 from fastapi import APIRouter, Body, Depends, Query, Response
@@ -25,7 +25,7 @@ from probe.site.links import FractureLink, decide_link
 from probe.site.site import Site, findings_of
 from probe.store.run import Run
 from probe.web import work
-from probe.web.api.bodies import measured
+from probe.web.api.bodies import as_file, measured
 from probe.web.api.downloads import ChosenFormats
 from probe.web.api.geology import joint_set
 from probe.web.context import ThisContext
@@ -38,6 +38,8 @@ MAX_LINKS = 500  # in one reply
 AXIS_POINTS = 40
 router = APIRouter(prefix="/site")
 _one_at_a_time = threading.Lock()  # so that requests made together share the work
+# The last site keeps these alive while the next is made, so only holes that changed are read again.
+_read: WeakValueDictionary[tuple[Path, str, str], Findings] = WeakValueDictionary()
 
 
 def _chosen_runs(
@@ -83,9 +85,11 @@ def model(site: ChosenSite) -> Response:
 def drawings(part: Literal["plan", "sets"], site: ChosenSite) -> list[dict[str, str]]:
     """The site report's plan and sections, or its stereonet and rose, as SVG."""
     from probe.export.report.site import orientations
-    from probe.export.report.site_views import drawings as plan_and_sections
+    from probe.export.report.site_views import SiteScene, plan_and_sections
 
-    blocks = orientations(site) if part == "sets" else plan_and_sections(site, PageLayout())[:-2] if site.placed else []
+    if part == "plan" and not site.placed:
+        return []
+    blocks = orientations(site) if part == "sets" else plan_and_sections(SiteScene(site), PageLayout())
     figures = [figure for block in blocks if isinstance(block, Figures) for figure in block.figures]
     return [{"title": figure.title, "svg": to_svg(figure)} for figure in figures]
 
@@ -115,13 +119,8 @@ def load_collars(
     table: Annotated[bytes, Body(media_type="text/csv")], runs: ChosenRuns, kind: Literal["csv", "xlsx"] = "csv"
 ) -> dict[str, list[str]]:
     """Save each hole's collar in its job sheet. Nothing is saved unless the whole table is good."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, f"collars.{kind}")
-        path.write_bytes(table)
-        try:
-            sheets, notes = with_collars([run.job.hole for run in runs], path)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), "the table")) from error
+    with as_file(table, kind, "the table") as path:
+        sheets, notes = with_collars([run.job.hole for run in runs], path)
     for run, hole in zip(runs, sheets, strict=True):
         if hole != run.job.hole:
             run.amend_job(partial(_with_collar, hole))
@@ -135,12 +134,9 @@ def _with_collar(placed: Hole, job: Job) -> Job:
 
 @lru_cache(1)
 def _site(versions: tuple[tuple[Path, str, str], ...], _decisions: tuple[int, ...]) -> Site:
-    return Site(_holes(versions))
-
-
-@lru_cache(1)
-def _holes(versions: tuple[tuple[Path, str, str], ...]) -> list[Findings]:
-    return [findings_of(read_run(path)) for path, *_ in versions]
+    holes = {version: _read.get(version) or findings_of(read_run(version[0])) for version in versions}
+    _read.update(holes)
+    return Site(list(holes.values()))
 
 
 def _hole(site: Site, findings: Findings, origin_m: Array) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """A run's deviation survey: see it, load it and remove it."""
 
-import tempfile
-from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Response
@@ -15,7 +13,7 @@ from probe.store.capture import Capture
 from probe.store.files import replacing
 from probe.store.results import finished_results
 from probe.store.run import Run
-from probe.web.api.bodies import measured
+from probe.web.api.bodies import as_file, measured
 from probe.web.context import NamedRun
 
 router = APIRouter(prefix="/runs/{name}/survey")
@@ -36,19 +34,15 @@ def upload_survey(
     confirmed: bool = False,
 ) -> Hole:
     """It then gives the hole's path. One that names another hole, or that the IMU contradicts, must be `confirmed`."""
-    hole = _sheet_with(run, f"survey.{kind}", confirmed)
-    with tempfile.TemporaryDirectory() as scratch:
-        trial = Path(scratch, f"survey.{kind}")
-        trial.write_bytes(table)
+    name = f"survey.{kind}"
+    with as_file(table, kind, "the survey") as trial:
         try:
-            surveyed_path(hole, trial, _measured_inclinations(run))
+            surveyed_path(_sheet_with(run, name, confirmed), trial, _measured_inclinations(run))
         except SurveyConflictError as error:
             raise InputError(f"{error.conflict} Load the right survey, or confirm this one.") from error
-        except InputError as error:
-            raise InputError(str(error).replace(str(trial), "the survey")) from error
-    with replacing(run.path / trial.name) as survey:
+    with replacing(run.path / name) as survey:
         survey.write_bytes(table)
-    return _save(run, trial.name, confirmed)
+    return _save(run, name, confirmed)
 
 
 @router.delete("")

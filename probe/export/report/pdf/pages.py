@@ -116,7 +116,7 @@ class _Filled(_Drawn):
         return self.width, self.height
 
     def draw(self) -> None:
-        paint(self.canv, self._filling.draw(self.height / mm), 0, self.height)
+        paint(self.canv, self._filling.figure(self.height / mm), 0, self.height)
 
 
 def _header(document: Document) -> Figure:

@@ -13,6 +13,15 @@ SHARE_BEFORE_ANCHOR = {"start": 0.0, "middle": 0.5, "end": 1.0}
 ROUND_JOIN = 1
 
 
+class _Jpeg(ImageReader):  # type: ignore[misc]
+    """ReportLab embeds a JPEG as it is, but would decode it just to name it by its pixels."""
+
+    _dataA = None  # noqa: N815 - no transparency
+
+    def getRGBData(self) -> bytes:  # noqa: N802
+        return bytes(self.fp.getvalue())
+
+
 def paint(canvas: Canvas, figure: Figure, left_pt: float, top_pt: float) -> None:
     canvas.saveState()
     canvas.transform(mm, 0, 0, -mm, left_pt, top_pt)
@@ -34,7 +43,7 @@ def _paint_marks(canvas: Canvas, figure: Figure) -> None:
             case Bitmap():
                 (across, down), width, height = mark.flips, mark.width, mark.height
                 canvas.transform(across, 0, 0, -down, mark.x + width / 2, mark.y + height / 2)
-                canvas.drawImage(ImageReader(io.BytesIO(mark.jpeg)), -width / 2, -height / 2, width, height)
+                canvas.drawImage(_Jpeg(io.BytesIO(mark.jpeg)), -width / 2, -height / 2, width, height)
             case Figure():
                 canvas.translate(mark.x, mark.y)
                 frame = canvas.beginPath()
