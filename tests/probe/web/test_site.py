@@ -1,9 +1,10 @@
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
 from probe.store.run import Run
-from tests.browser import CHROMIUM, Screen, chromium
+from tests.browser import CHROMIUM, Screen
 from tests.drawn_run import drawn_run, plane
 from tests.field_service import Service
 
@@ -32,16 +33,43 @@ def test_collars_place_the_holes_and_a_bad_table_changes_none(api, run):
     assert second["planes"]["pole"] == [[0.707, 0, 0.707]]
 
 
+def test_the_site_follows_an_edit_and_a_decision_on_holes_that_it_has_read(api, run):
+    two_holes(run.path.parent)
+    api.put("/site/collars", params=BOTH, content=COLLARS)
+    [proposed] = api.get("/site/links", params=BOTH).json()["links"]
+    api.put("/site/links", json={"first": ["a", 1], "second": ["b", 3], "status": "confirmed"})
+    assert api.get("/site/links", params=BOTH | {"status": "confirmed"}).json()["links"] == [
+        proposed | {"status": "confirmed"}
+    ]
+    [pick] = api.get("/runs/b/planes").json()["planes"]
+    api.patch(f"/runs/b/picks/{pick['key']}", json={"status": "rejected"})
+    assert [hole["planes"]["id"] for hole in api.get("/site", params=BOTH).json()["holes"]] == [[1], []]
+    assert api.get("/site/links", params=BOTH | {"status": "confirmed"}).json()["count"] == 0
+    titles = " ".join(figure["title"] for figure in api.get("/site/drawings/plan", params=BOTH).json())
+    assert titles.startswith("Plan") and titles.count("Section") == 2 and "3D" not in titles
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+def test_a_name_that_would_land_on_another_is_hidden(tmp_path, browser):
+    for name, east_m in (("first", 0), ("beside", 0.05), ("apart", 4)):
+        drawn_run(tmp_path / name, 0, 4, picks=[plane(1)], mm_per_px=2, id=name, collar=(east_m, 0, 0))
+    with Service("view", tmp_path) as service:
+        screen = Screen(browser, service.origin, "tablet")
+        screen.page.goto(service.link)
+        screen.open("Site")
+        expect(screen.page.locator(".hole-name:visible")).to_have_text(["apart", "beside"])
+
+
 def test_an_unknown_run_or_none_is_refused(api):
     assert api.get("/site", params={"run": ["BH-01", "../elsewhere"]}).status_code == 404
     assert api.get("/site").status_code == 400
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
-def test_from_a_table_of_collars_to_a_confirmed_link_in_the_files(tmp_path):
+def test_from_a_table_of_collars_to_a_confirmed_link_in_the_files(tmp_path, browser):
     two_holes(tmp_path / "runs")
     (tmp_path / "collars.csv").write_text(COLLARS)
-    with Service("view", tmp_path / "runs") as service, chromium() as browser:
+    with Service("view", tmp_path / "runs") as service:
         screen = Screen(browser, service.origin, "phone")
         page = screen.page
         page.goto(service.link)

@@ -47,7 +47,14 @@ export class Stage {
     this.draw();
   }
 
+  /** Add to what is shown, and leave the view where the person has put it. */
+  add(parts) {
+    this.model.add(...parts);
+    this.draw();
+  }
+
   dispose() {
+    cancelAnimationFrame(this.frame);
     this.resizing.disconnect();
     this.controls.dispose();
     this.clear();
@@ -68,7 +75,27 @@ export class Stage {
     this.draw();
   }
 
+  /** Once for each frame of the screen, however many things have changed. */
   draw() {
-    for (const renderer of [this.renderer, this.labels]) renderer.render(this.scene, this.camera);
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => this.render());
   }
+
+  render() {
+    for (const renderer of [this.renderer, this.labels]) renderer.render(this.scene, this.camera);
+    hideCrowded([...this.labels.domElement.querySelectorAll(".hole-name")]);
+  }
+}
+
+/** A name that would land on an earlier one is hidden. */
+function hideCrowded(names) {
+  const boxes = names.map((name) => name.getBoundingClientRect());
+  const taken = [];
+  boxes.forEach((box, index) => {
+    const free = taken.every(
+      ({ left, right, top, bottom }) => box.left > right || box.right < left || box.top > bottom || box.bottom < top,
+    );
+    if (free) taken.push(box);
+    names[index].style.visibility = free ? "" : "hidden";
+  });
 }
