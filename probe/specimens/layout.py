@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,8 +44,13 @@ def tests_in(place: Path) -> list[Path]:
 
 def find_tests(places: Sequence[Path]) -> dict[str, Path]:
     """By name. A name is only ever looked up here, so it cannot reach outside."""
+    return by_name(dict.fromkeys(test for place in (*places, home_of_tests(places)) for test in tests_in(place)))
+
+
+def by_name(folders: Iterable[Path]) -> dict[str, Path]:
+    """A later folder of the same name is numbered."""
     found: dict[str, Path] = {}
-    for folder in dict.fromkeys(test for place in (*places, home_of_tests(places)) for test in tests_in(place)):
+    for folder in folders:
         names = (folder.name if n == 1 else f"{folder.name} ({n})" for n in itertools.count(1))
         found[next(name for name in names if name not in found)] = folder
     return found

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from probe.errors import ProbeError
-from probe.store.layout import JOB_FILE
+from probe.specimens.layout import by_name
+from probe.store.layout import is_run
 from probe.store.run import Run
 from probe.web.snapshots import read_run
 
@@ -26,12 +27,8 @@ class Library:
         self._given = list(self.places)
 
     def folders(self) -> dict[str, Path]:
-        found: dict[str, Path] = {}
-        for place in self.places:
-            for folder in [place] if _is_run(place) else sorted(filter(_is_run, place.glob("*"))):
-                names = (folder.name if n == 1 else f"{folder.name} ({n})" for n in itertools.count(1))
-                found[next(name for name in names if name not in found)] = folder
-        return found
+        inside = ([place] if _is_run(place) else sorted(filter(_is_run, place.glob("*"))) for place in self.places)
+        return by_name(itertools.chain.from_iterable(inside))
 
     def new_folder(self, stem: str) -> Path:
         """For a new run: in the first folder of runs, or else beside the first run, or in the working folder."""
@@ -67,4 +64,4 @@ def folder_stem(hole_id: str) -> str:
 
 
 def _is_run(folder: Path) -> bool:
-    return not folder.is_symlink() and (folder / JOB_FILE).is_file()
+    return not folder.is_symlink() and is_run(folder)

@@ -116,7 +116,11 @@ def state(folder: Path) -> dict[str, Any]:
     rows = [*map(_shown, photos, measurements)]
     found = {"table": test.table and test.table.name, "settings": settings.model_dump(), "photos": rows, "fit": fit}
     found["outdated"] = layout.revision(folder) if photos and not layout.is_up_to_date(folder) else None
-    return dict(json.loads(json.dumps(found), parse_constant=lambda _: None))  # JSON has no NaN
+    return _without_nan(found)
+
+
+def _without_nan(values: dict[str, Any]) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(values), parse_constant=lambda _: None))
 
 
 def _shown(photo: "SeriesPhoto", one: "Measurement") -> dict[str, Any]:
@@ -158,7 +162,7 @@ def measure(folder: Path, hand_back: bool, out: Path) -> dict[str, Any]:
         return {}
     _copy(folder, out, layout.LENGTHS_FILE, "boxes.csv", "*.widths.csv", f"*{layout.ANNOTATED_ENDING}")
     rows = [one.row() | {"length": one.length_text, "picture": one.annotated} for one in measurements]
-    return {"rows": json.loads(json.dumps(rows), parse_constant=lambda _: None)}
+    return _without_nan({"rows": rows})
 
 
 def write_fit(folder: Path, out: Path) -> dict[str, Any]:
