@@ -6,7 +6,7 @@ PIP_PINNED := install --quiet --no-deps --require-hashes --only-binary :all:
 DATA ?= ../shared/data
 # Fonts for the reader of screen depths; see models/digits.md.
 FONTS ?= $(DATA)/fonts
-BENCHMARKS ?= throughput live detect commands export page review control shared_bus
+BENCHMARKS ?= throughput live detect commands export page features control shared_bus
 SCORES ?= wall relief distortion upsampler heading attitude lens found_lens classifier fractures rqd site specimens
 PIN := uv pip compile --quiet --universal --generate-hashes --no-header pyproject.toml --group build
 

@@ -1,9 +1,8 @@
-"""Links on simulated sites (`links`), and the cost of a site of fifty 100 m holes (`size`)."""
+"""How many true links are found on simulated sites: python -m tests.benchmarks.site"""
 
+import os
 import shutil
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +19,9 @@ SITES = {
     "fractures 4 m across": {"radius_m": 2},
     "fractures that bend by 3°": {"waviness_deg": 3},
 }
-HOLES = 50
 
 
-def links():
+def main():
     for name, options in SITES.items():
         true = right = proposed = expected = 0
         for seed in SEEDS:
@@ -36,29 +34,19 @@ def links():
         print(f"{name}: {right / true:.0%} of {true}; {right / proposed:.0%} right, {expected / proposed:.0%} stated")
 
 
-def large_site(folder):
-    """One simulated hole fifty times, on a 10 m grid and turned differently each time."""
+def large_site(folder, holes=50):
+    """One simulated 100 m hole many times, on a 10 m grid and turned differently each time."""
     first, rng = long_run(folder / "BH-00"), np.random.default_rng(0)
-    for number in range(1, HOLES):
-        run = Run.open(shutil.copytree(first.path, folder / f"BH-{number:02}", copy_function=_link))
+    for number in range(1, holes):
+        run = Run.open(linked_copy(first.path, folder / f"BH-{number:02}"))
         collar = (500_000 + 10 * (number % 10), 5_200_000 + 10 * (number // 10), 850)
         sheet = {"id": run.path.name, "collar": collar, "heading_deg": rng.uniform(0, 360)}
         run.save_job(run.job.model_copy(update={"hole": run.job.hole.model_copy(update=sheet)}))
 
 
-def size():
-    with tempfile.TemporaryDirectory() as folder:
-        large_site(Path(folder))
-        started_s = time.process_time()
-        site = open_site([Path(folder)])
-        for part in ("breaks", "sets", "links"):
-            print(f"{len(getattr(site, part))} {part} after {time.process_time() - started_s:.1f} s of CPU")
-
-
-def _link(source, target):
-    Path(target).hardlink_to(source)
+def linked_copy(source, target):
+    return shutil.copytree(source, target, copy_function=os.link)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("links", "size"):
-        {"links": links, "size": size}[part]()
+    main()
