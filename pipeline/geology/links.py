@@ -106,7 +106,7 @@ def _fits(first: HolePlanes, second: HolePlanes, start: int) -> tuple[Array, Arr
     one, other = start + alike // len(in_reach), in_reach[alike % len(in_reach)]
     poles = first.pole.take(one, axis=0), second.pole.take(other, axis=0) * np.sign(cosines.take(alike))[:, None]
     apart_m, mean = second.position_m.take(other, axis=0) - first.position_m.take(one, axis=0), poles[0] + poles[1]
-    mean = mean / np.sqrt(_dot(mean, mean))[:, None]
+    mean /= np.sqrt(_dot(mean, mean))[:, None]
     offset_m, distance_m = _dot(mean, apart_m), np.sqrt(_dot(apart_m, apart_m))
     placing_m2 = first.offset_sd_m[one] ** 2 + second.offset_sd_m[other] ** 2
     spreads = [np.einsum("ijj->i", hole.pole_covariance) for hole in (first, second)]
@@ -124,7 +124,7 @@ def _fits(first: HolePlanes, second: HolePlanes, start: int) -> tuple[Array, Arr
     offset_m2 = placing_m2[near] + (product(apart_m, apart_m) + bending * distance_m[near] ** 2) / 4
     # The turn from one pole to the other, on two axes in the plane.
     u = np.cross(mean, np.eye(3)[np.abs(mean).argmin(axis=1)])
-    u /= np.linalg.norm(u, axis=1, keepdims=True)
+    u = u / np.linalg.norm(u, axis=1, keepdims=True)
     v = np.cross(mean, u)
     turn_u, turn_v = _dot(turn, u), _dot(turn, v)
     uu, vv, uv = product(u, u) + bending, product(v, v) + bending, product(u, v)
