@@ -70,7 +70,7 @@ class _Examined:
         return _Examined(self.samples[part], self.new[part], self.old[part], self.wider[part])
 
 
-class Trace:
+class SoughtLine:
     """A line on one wall, to be looked for on the other."""
 
     def __init__(self, surface: Surface, points: Array, max_width: float, other: OtherWall) -> None:
@@ -85,11 +85,11 @@ class ChangeSearch:
         self._surface, self._planes, self._other = surface, planes, other
         lines = [(number, line.points) for number, crack in enumerate(cracks) for line in _lines(crack, surface)]
         lines.sort(key=lambda numbered: numbered[1][:, 1].min())
-        self._of_cracks = [(n, Trace(surface, points, cracks[n].max_width_mm, other)) for n, points in lines]
+        self._of_cracks = [(n, SoughtLine(surface, points, cracks[n].max_width_mm, other)) for n, points in lines]
         self._of_planes = [_along_trace(surface, plane, other) for plane in planes]
 
     @property
-    def traces(self) -> list[Trace]:
+    def traces(self) -> list[SoughtLine]:
         """Reading the walls is most of the work, so examine these in order of depth before asking for `changes`."""
         return [*(trace for _, trace in self._of_cracks), *chain.from_iterable(self._of_planes)]
 
@@ -132,14 +132,14 @@ def _lines(crack: Crack, surface: Surface) -> list[Branch]:
     return strokes(branches, surface)
 
 
-def _along_trace(surface: Surface, plane: Plane, other: OtherWall) -> list[Trace]:
+def _along_trace(surface: Surface, plane: Plane, other: OtherWall) -> list[SoughtLine]:
     """The stretches of a plane's real trace that were seen. Bedding has no aperture, and cannot be new."""
     if not len(plane.trace) or not plane.aperture_mm > 0:
         return []
     points = polylines.resample(to_points(np.array(plane.trace), surface.radius), surface.spacing)
     seen = polylines.runs(plane.traced_at(np.degrees(points[:, 0] / surface.radius)))
     widest = 2 * max(plane.aperture_mm, surface.cell)
-    return [Trace(surface, points[start:stop], widest, other) for start, stop in seen if stop - start > VOTE_SPAN]
+    return [SoughtLine(surface, points[start:stop], widest, other) for start, stop in seen if stop - start > VOTE_SPAN]
 
 
 def _compared(parts: list[_Examined]) -> int:

@@ -9,6 +9,8 @@ from probe.config.classes import StructureClass
 from probe.config.report import ReportSettings
 from probe.config.section import Section
 
+# Files that a job names are copied into the run, so that the folder opens on any machine.
+ATTACHMENTS = (("hole", "survey"), ("processing", "classifier"), ("processing", "detector"), ("report", "logo"))
 MAX_HOLE_M = 5000.0
 CALIBRATED_FOCAL_SD = 0.005  # the most that `probe calibrate lens` accepts
 ROUGH_FOCAL_SD = 0.25  # makers quote the diagonal's angle or the width's, in air or in water

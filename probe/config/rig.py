@@ -14,21 +14,14 @@ from probe.config.devices import (
     check_counting_speed,
     check_ports,
 )
-from probe.config.job import Hole, Job, Lens, Processing
+from probe.config.job import ATTACHMENTS, Hole, Job, Lens, Processing
 from probe.config.loading import read_toml, validate
 from probe.config.report import ReportSettings
 from probe.config.section import Section
 from probe.config.service import ServiceSettings
 from probe.config.state import located
 
-FILE_SETTINGS = (
-    ("hole", "survey"),
-    ("processing", "classifier"),
-    ("processing", "detector"),
-    ("report", "logo"),
-    ("control", "state_dir"),
-    ("control", "runs_dir"),
-)
+FILE_SETTINGS = (*ATTACHMENTS, ("control", "state_dir"), ("control", "runs_dir"))
 
 
 class Config(Section):

@@ -14,7 +14,7 @@ from probe.findings.closing import depth_correction
 from probe.findings.course import Course, course, inclinations, is_inclined, typical_inclination_deg
 from probe.findings.sheet import Inclinations, map_grid, reported_north, surveyed_path
 from probe.findings.trajectory import FIRM_LEAN_DEG, Trajectory
-from probe.store.capture import Event
+from probe.store.events import Event
 from probe.store.run import Run
 
 SURPRISING_LEAN_DEG = 10.0

@@ -19,8 +19,8 @@ from probe.inputs.video.footage import Footage
 from probe.inputs.video.samples import VideoSamples, paused
 from probe.inputs.video.scan import Odometer, scan
 from probe.inputs.video.screen import ScreenCounter, ScreenReader, clock_at_start_s
-from probe.store.capture import Event
 from probe.store.capture_writer import CaptureWriter
+from probe.store.events import Event
 from probe.store.run import Run
 
 ROWS_AT_ONCE = 50_000

@@ -14,8 +14,9 @@ from pipeline.wall.unwrapped import grid_for
 from probe.config.job import MAX_HOLE_M, Job
 from probe.errors import InputError
 from probe.inputs.image import read_image
-from probe.store.capture import Capture, Event
+from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
+from probe.store.events import Event
 from probe.store.run import Run
 
 Handedness = Literal["clockwise", "anticlockwise"]  # from left to right, looking from the collar into the hole

@@ -17,8 +17,8 @@ from probe.sim.hole import SimHole
 from probe.sim.sensors import SimSurvey
 from probe.sim.surface import radius_rows, surface_grid
 from probe.sim.wall import true_wall
-from probe.store.capture import Event
 from probe.store.capture_writer import CaptureWriter
+from probe.store.events import Event
 from probe.store.run import Run
 
 JPEG_QUALITY = 85

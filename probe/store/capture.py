@@ -27,8 +27,6 @@ from probe.store.events import DepthShifts, Event, read_mends, standing
 from probe.store.locks import LOCK_FILE, is_locked
 from probe.store.run import Run
 
-__all__ = ["INDEX_FILE", "SCHEMA", "Capture", "Event", "StoredFrame", "segment_name"]
-
 INDEX_FILE = "index.sqlite"
 PAGE_ROWS = 2000
 NEIGHBOUR_ROWS = 4  # read on each side of a page, so that a row is judged alike wherever the page ends

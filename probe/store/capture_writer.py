@@ -16,9 +16,10 @@ from filelock import FileLock, Timeout
 
 from probe.errors import InputError, ProbeError
 from probe.store import database
-from probe.store.capture import INDEX_FILE, SCHEMA, Capture, Event, segment_name
+from probe.store.capture import INDEX_FILE, SCHEMA, Capture, segment_name
 from probe.store.capture_damage import COUNTS, COUNTS_FILE, MANIFEST_FILE, REOPENED_FILE, TABLES, read_manifest
 from probe.store.check import changed_files, damaged_frames
+from probe.store.events import Event
 from probe.store.files import replacing, sha256, sync, write_text
 from probe.store.locks import LOCK_FILE, LOCK_WAIT_S
 from probe.store.run import Run

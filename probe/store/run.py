@@ -8,15 +8,12 @@ from pathlib import Path
 import tomlkit
 from filelock import FileLock
 
-from probe.config.job import Job
+from probe.config.job import ATTACHMENTS, Job
 from probe.config.loading import read_toml, validate
 from probe.errors import InputError
 from probe.store.files import sync, write_text
 from probe.store.layout import CAPTURE_DIR, JOB_FILE, RESULTS_DIR, is_run
 from probe.store.migrations import FORMAT_VERSION, current_job
-
-# Files that a job names are copied into the run, so that the folder opens on any machine.
-ATTACHMENTS = (("hole", "survey"), ("processing", "classifier"), ("processing", "detector"), ("report", "logo"))
 
 
 def require_unused(path: Path) -> None:

@@ -12,11 +12,11 @@ import numpy as np
 
 from pipeline.geometry.pose.state import BORE, ODOMETER, ROLL, STATE_SIZE, TILT, TILT_X, TILT_Y, X, Y
 from pipeline.geometry.pose.window import Normal
+from pipeline.geometry.sinusoid import MAD_TO_SD
 from pipeline.records import Array
 
 MEASURED = np.array([X, Y, ODOMETER, TILT_X, TILT_Y, ROLL])  # the parts of a state on which a match depends
 OUTLIER_SD = 3.0
-MAD_TO_SD = 1.4826
 # Shares of the radius.
 FIRST_ROUGHNESS = 0.01  # of single points, until it has been measured
 ROUGH_LENS_ROUGHNESS = 0.02

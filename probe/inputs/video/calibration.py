@@ -18,6 +18,7 @@ from pipeline.geometry.lens.from_motion import (
     motion_through,
 )
 from pipeline.geometry.lens.model import LensModel
+from pipeline.geometry.sinusoid import MAD_TO_SD
 from pipeline.records import Array
 from probe.config.job import FoundLens, Job, Lens
 from probe.inputs.lens import lens_model, pixel_aspect
@@ -29,7 +30,6 @@ MIN_COMPARED_CLIPS = 2
 MIN_CLIP_TRAVEL = 0.05  # radii
 HAND_HELD_ABOVE_DEG = 7.0  # between the hole's axis and the picture's middle
 FOV_RANGE_DEG = (20.0, 220.0)
-MAD_TO_SD = 1.48
 
 
 class TravelRatio(NamedTuple):

@@ -12,8 +12,9 @@ import numpy as np
 from pipeline.records import Array
 from probe.errors import InputError
 from probe.inputs.video.file import MIN_SEEK_S, Video
-from probe.store.capture import Capture, Event
+from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
+from probe.store.events import Event
 
 CUT_OFF_BY_S = 1.0  # a clip that was trimmed still counts its frames back to a key frame
 PAUSE_S = 30.0  # stands for an unknown time between two files: long enough that no roll is carried across

@@ -15,7 +15,7 @@ from probe.inputs.video.footage import MaySkip
 from probe.processing.wall.frames import Exposure, exposures
 from probe.processing.wall.notes import Notes
 from probe.processing.wall.sensors import Sensors, Watch
-from probe.store.capture import Event
+from probe.store.events import Event
 
 DUE_STEPS = 0.9
 MAX_SKIPPED_STEPS = 0.65  # of travel over frames that are not decoded; a keyframe comes at most this much late

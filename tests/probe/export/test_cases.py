@@ -15,7 +15,7 @@ from pipeline.records import AxialPair
 from probe.export.formats import FORMATS
 from probe.findings.findings import Findings
 from probe.findings.review.changes import DrawnPlane
-from probe.store.capture import Event
+from probe.store.events import Event
 from tests import exported as read
 from tests.drawn_run import crack, descent, drawn_run, plane
 from tests.exported import exported, numbers, rows

@@ -15,7 +15,7 @@ from probe.export.report.layout import PageLayout
 from probe.export.report.log.pages import Log
 from probe.export.report.pdf import fonts
 from probe.findings.findings import Findings
-from probe.store.capture import Event
+from probe.store.events import Event
 from probe.store.run import Run
 from tests.drawn_run import drawn_run, plane
 from tests.exported import ags, exported, pdf_text, rows

@@ -8,8 +8,8 @@ import pytest
 from pipeline.records import TrackPoint
 from probe.findings.findings import Findings
 from probe.findings.rods import rod_log
-from probe.store.capture import Event
 from probe.store.entries import list_entries, mend
+from probe.store.events import Event
 from tests.drawn_run import drawn_run, plane
 
 THERE_AND_BACK = [TrackPoint(time_s, 1 - abs(time_s - 20) / 20, 0.0, 0.0) for time_s in np.arange(41.0)]

@@ -7,7 +7,7 @@ from pipeline.records import AxialPair, TrackPoint
 from probe.errors import InputError
 from probe.findings.findings import Findings
 from probe.findings.patches import patch_blocks
-from probe.store.capture import Event
+from probe.store.events import Event
 from tests.drawn_run import descent, drawn_run, plane
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from probe.export.conventions import wall_edges
 from probe.findings.findings import Findings
-from probe.store.capture import Event
+from probe.store.events import Event
 from tests.drawn_run import descent, drawn_run, plane
 
 GAP_S = 60

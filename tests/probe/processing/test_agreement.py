@@ -5,7 +5,7 @@ from probe.processing.wall import WallBuilder
 from probe.sim.camera import sim_lens
 from probe.sim.motion import Wobble
 from probe.sim.recording import write_capture
-from probe.store.capture import Event
+from probe.store.events import Event
 from tests.surveys import small_survey, unchanged
 
 

@@ -14,7 +14,7 @@ from probe.sim.motion import ImuErrors, Wobble, turn
 from probe.sim.recording import write_capture
 from probe.sim.script import Script
 from probe.sim.wall import true_wall
-from probe.store.capture import Event
+from probe.store.events import Event
 from tests.built_wall import BuiltWall
 from tests.surveys import LENGTH_M, FaultySurvey, none, outside, small_survey
 

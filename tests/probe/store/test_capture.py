@@ -10,10 +10,11 @@ from probe.cli.main import main
 from probe.config.job import Hole, Job
 from probe.errors import InputError
 from probe.store import capture_writer
-from probe.store.capture import Capture, Event
+from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
 from probe.store.check import check
 from probe.store.copying import copy_run
+from probe.store.events import Event
 from probe.store.run import Run
 
 JOB = Job(hole=Hole(diameter_mm=76))

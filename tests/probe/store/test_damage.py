@@ -10,9 +10,10 @@ import pytest
 
 from probe.cli.main import in_words, main
 from probe.errors import InputError, ProbeError
-from probe.store.capture import Capture, Event
+from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
 from probe.store.copying import copy_run
+from probe.store.events import Event
 from probe.store.results import DATABASE_FILE, Results, strip_path
 from probe.store.results_writer import writing_results
 from probe.store.run import Run

@@ -2,10 +2,11 @@ import pytest
 
 from probe.config.job import Hole, Job
 from probe.errors import InputError
-from probe.store.capture import Capture, Event
+from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
 from probe.store.check import check
 from probe.store.entries import list_entries, mend
+from probe.store.events import Event
 from probe.store.run import Run
 
 EVENTS = [

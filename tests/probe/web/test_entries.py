@@ -2,7 +2,7 @@
 
 import pytest
 
-from probe.store.capture import Event
+from probe.store.events import Event
 from probe.web.snapshots import reviewed_findings
 from tests.drawn_run import drawn_run, plane
 
