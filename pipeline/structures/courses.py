@@ -28,13 +28,13 @@ SIDESTEP_COST = 0.1
 STRAY_COST = 0.0012
 MIN_SUPPORT = 0.1
 MIN_QUEUED_SCORE = 0.1
-GAP_SAY = 0.4  # of a station with nothing on the map, in the fit
+GAP_SAY = 0.04  # of a station with nothing on the map, in the fit
 MIN_VOTE = 0.05
-UNSEEN_WEIGHT = 0.4  # wall that was not seen counts neither for a trace nor fully against it
+UNSEEN_WEIGHT = 0.5  # wall that was not seen counts neither for a trace nor fully against it
 MAX_CANDIDATES = 96  # in one round, which bounds the time in crushed rock
 MAX_ROUNDS = 8
 OWN_PX = 3.5  # to each side of a trace, the map is that trace's and no other's
-MIN_OWN_SHARE = 0.85  # a course that shares more with a better one is followed again without that part
+MIN_OWN_SHARE = 0.95  # a course that shares more with a better one is followed again without that part
 TRACED = 0.25  # on the map
 
 
@@ -44,6 +44,7 @@ class TraceCourse:
     y: Array  # at each of X
     support: Array  # the map there
     strength: float  # the mean of that along its length
+    plainness: float  # of two courses that share a line, the plainer keeps it
     score: float
 
 
@@ -55,14 +56,14 @@ def find_courses(evidence: TraceEvidence, middles: range, known: Iterable[Array]
     for _ in range(MAX_ROUNDS):
         bar = 0.0
         for course in _followed(evidence, lines, _starts(lines, middles)):
-            if course.strength < bar:
+            if course.plainness < bar:
                 break
             left = sample(lines, X, course.y).sum() / course.support.sum()
             if left >= MIN_OWN_SHARE:
                 courses.append(course)
                 _erase(lines, course.y)
             else:  # once followed again, it may still be better than those after it
-                bar = max(bar, left * course.strength)
+                bar = max(bar, left * course.plainness)
         if not bar:
             break
     return [course for course in courses if course.score >= MIN_QUEUED_SCORE]
@@ -114,9 +115,12 @@ def _followed(evidence: TraceEvidence, lines: Array, coefficients: Array) -> lis
     lengths = np.hypot(1, (np.roll(y, -1, axis=1) - np.roll(y, 1, axis=1)) / (2 * X[1] - 2 * X[0])) ** ARC_POWER
     weights = lengths * np.maximum(sample(evidence.seen, X, y), UNSEEN_WEIGHT + (1 - UNSEEN_WEIGHT) * support)
     strengths = np.average(support, 1, weights)
-    scores = evidence.score(X, y, support, weights, _scales(coefficients))
-    order = [k for k in np.argsort(-strengths, kind="stable") if strengths[k] >= MIN_SUPPORT]
-    return [TraceCourse(coefficients[k], y[k], support[k], float(strengths[k]), float(scores[k])) for k in order]
+    plainness, scores = evidence.judge(X, y, support, weights, _scales(coefficients))
+    return [
+        TraceCourse(coefficients[k], y[k], support[k], float(strengths[k]), float(plainness[k]), float(scores[k]))
+        for k in np.argsort(-plainness, kind="stable")
+        if strengths[k] >= MIN_SUPPORT
+    ]
 
 
 def _scales(coefficients: Array) -> Array:

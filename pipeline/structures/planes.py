@@ -34,7 +34,7 @@ def measure_plane(course: TraceCourse, window: OverviewWindow, surface: Surface)
     x, edges = start.stations(max(STEP_MM, surface.resolution, length_mm / MAX_STATIONS))
     y = (np.interp(x / pitch, X, course.y, period=WIDTH_PX) + window.first_row) * pitch
     support = np.interp(x / pitch, X, course.support, period=WIDTH_PX)
-    traced = polylines.majority(support >= min(TRACED, support.mean()), 2, ring=True)
+    traced = polylines.majority(support >= min(TRACED, np.quantile(support, 0.75) / 2), 2, ring=True)
     traced = traced if traced.sum() >= 8 else np.ones_like(traced)
     points, directions = np.column_stack([x, y]), start.directions(x)
     coarse_mm = _width_px(course, window) * pitch

@@ -16,6 +16,7 @@ MAX_AMPLITUDE_PX = 2 * math.ceil(RADIUS_PX * math.tan(math.radians(MAX_DIP_DEG))
 STEP_PX = 3.0  # between neighbouring sinusoids, across their flanks
 STACKED_COLUMNS = 48
 ROW_STEP = 2
+LEVELS = np.iinfo(np.int16).max // STACKED_COLUMNS  # sums of short integers are quicker than those of floats
 
 
 @cache
@@ -33,15 +34,16 @@ def waves() -> Array:
 def stack(layer: Array, middles: range) -> Array:
     """The layer's mean along each of `waves()`, centred on every ROW_STEP-th row of `middles`.
 
-    The layer must reach MAX_AMPLITUDE_PX beyond them.
+    The layer must lie between -1 and 1, and reach MAX_AMPLITUDE_PX beyond them.
     """
-    columns = cv2.resize(layer, (STACKED_COLUMNS, len(layer) // ROW_STEP), interpolation=cv2.INTER_AREA).T.copy()
+    columns = cv2.resize(layer, (STACKED_COLUMNS, len(layer) // ROW_STEP), interpolation=cv2.INTER_AREA)
+    columns = np.round(columns.T * LEVELS).astype(np.int16, order="C")
     x = (np.arange(STACKED_COLUMNS) + 0.5) * WIDTH_PX / STACKED_COLUMNS
     starts = np.round((middles.start + terms(x, RADIUS_PX)[:, 1:] @ waves().T) / ROW_STEP).astype(int)
-    total = np.zeros((len(waves()), len(middles) // ROW_STEP), np.float32)
+    total = np.zeros((len(waves()), len(middles) // ROW_STEP), np.int16)
     for column, start in zip(sliding_window_view(columns, total.shape[1], axis=1), starts, strict=True):
         total += column[start]
-    return total / STACKED_COLUMNS
+    return total / np.float32(STACKED_COLUMNS * LEVELS)
 
 
 def sample(layer: Array, x: Array, y: Array) -> Array:
@@ -55,4 +57,5 @@ def sample(layer: Array, x: Array, y: Array) -> Array:
 def blurred(layer: Array, across_px: float, along_px: float) -> Array:
     margin = math.ceil(3 * across_px)
     wrapped = cv2.copyMakeBorder(layer, 0, 0, margin, margin, cv2.BORDER_WRAP)
-    return cv2.GaussianBlur(wrapped, (0, 0), across_px, sigmaY=along_px)[:, margin:-margin]
+    size = 2 * margin + 1, 2 * math.ceil(3 * along_px) + 1
+    return cv2.GaussianBlur(wrapped, size, across_px, sigmaY=along_px)[:, margin:-margin]

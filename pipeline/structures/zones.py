@@ -9,11 +9,13 @@ import numpy as np
 from pipeline.cracks.polylines import runs
 from pipeline.records import MIN_SCORE, Array, Plane, UnjudgedWall, Zone
 from pipeline.structures.overview import OverviewWindow
+from pipeline.structures.stacking import blurred
 
 SHARES = np.dtype([(name, np.float32) for name in ("broken", "cavity", "smeared", "obscured")])
 MIN_BROKEN_SHARE = 0.45  # of the way round
 MIN_CAVITY_SHARE = 0.3
 MIN_UNJUDGED_SHARE = 0.5
+BARE_GRAIN = (0.003, 0.005)  # in log brightness: wall is bare under the first. Real rock has 0.01 or more
 MIN_LENGTH_PX = 16  # of the overview: a quarter of a diameter
 
 
@@ -26,11 +28,19 @@ def row_shares(window: OverviewWindow, rows: range, planes: Sequence[Plane], mm_
             columns, middles = angles_deg / 360 * cavity.shape[1], depths_m * 1000 / mm_per_px - window.first_row
             thickness = round(1.3 * along_hole_mm(plane, mm_per_px * cavity.shape[1] / math.pi) / mm_per_px) + 4
             cv2.polylines(cavity, [np.column_stack([columns, middles]).astype(np.int32)], False, 0, thickness)
+    obscured = np.maximum(window.layer("obscured"), _bare(window.picture) - window.layer("open"))
+    layers = {"broken": window.layer("broken"), "cavity": cavity, "smeared": window.layer("smeared")}
     shares = np.zeros(len(rows), SHARES)
-    for name in SHARES.names or ():
-        layer = cavity if name == "cavity" else window.layer(name)
+    for name, layer in (layers | {"obscured": obscured}).items():
         shares[name] = (layer * window.seen)[rows.start : rows.stop].mean(axis=1)
     return shares
+
+
+def _bare(picture: Array) -> Array:
+    """0-1 for wall with no grain. The network may take it for clean casing, but it is never sound rock."""
+    brightness = np.log(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) + np.float32(30))
+    grain = blurred(np.abs(brightness - blurred(brightness, 2, 2)), 3, 3)
+    return np.asarray(np.clip((BARE_GRAIN[1] - grain) / (BARE_GRAIN[1] - BARE_GRAIN[0]), 0, 1))
 
 
 def find_zones(shares: Array, first_row: int, mm_per_px: float) -> Iterator[Zone]:

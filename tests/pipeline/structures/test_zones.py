@@ -45,8 +45,9 @@ def test_fractures_ten_millimetres_apart_are_all_picked():
         (lambda part: part[:1], "smeared"),
         (lambda part: cv2.GaussianBlur(part, (0, 0), 20), "obscured"),
         (lambda part: 175 + part // 16, "obscured"),
+        (lambda part: 255, "obscured"),
     ],
-    ids=["smear", "blur", "pale mud"],
+    ids=["smear", "blur", "pale mud", "glare"],
 )
 def test_spoilt_wall_cannot_be_judged(spoil, cause):
     wall = DrawnWall(400)
