@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pipeline.geometry.bearings import wrap_bearing
 from pipeline.geometry.path import hole_frame
-from pipeline.records import Array, Plane
+from pipeline.records import Array
 
 LEVEL_DEG = 1e-4  # a plane flatter than this has no dip direction
 ANY_DIRECTION_SD_DEG = 360 / math.sqrt(12)
@@ -55,10 +55,9 @@ def sinusoid_amplitude_mm(apparent_dip_deg: float, diameter_mm: float) -> float:
     return diameter_mm / 2 * math.tan(math.radians(apparent_dip_deg))
 
 
-def apparent_dip_sd_deg(plane: Plane, diameter_mm: float) -> float:
+def apparent_dip_sd_deg(amplitude_mm: ArrayLike, amplitude_sd_mm: ArrayLike, radius_mm: ArrayLike) -> Array:
     """Also the standard deviation of alpha."""
-    radius_mm = diameter_mm / 2
-    return math.degrees(plane.amplitude_sd_mm * radius_mm / (radius_mm**2 + plane.amplitude_mm**2))
+    return np.asarray(np.degrees(np.multiply(amplitude_sd_mm, radius_mm) / np.hypot(radius_mm, amplitude_mm) ** 2))
 
 
 def to_apparent(true: Orientation, inclination_deg: float, azimuth_deg: float) -> Orientation:

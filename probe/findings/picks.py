@@ -179,7 +179,7 @@ def plane_picks(
     if where.reference == "unoriented":
         dip_deg, unplaced_lean_deg = _without_north(raw_m, raw_deg, apparent_deg, where, inclination_deg)
     amplitude_sd_mm = np.hypot(amplitude_sd_mm, amplitude_mm * length_sd)
-    alpha_sd_deg = np.hypot(np.degrees(amplitude_sd_mm * radius_mm / (radius_mm**2 + amplitude_mm**2)), tilt_sd_deg)
+    alpha_sd_deg = np.hypot(orientation.apparent_dip_sd_deg(amplitude_mm, amplitude_sd_mm, radius_mm), tilt_sd_deg)
     deepest_sd_deg = np.hypot(raw_sd_deg, np.nan_to_num(where.angle_sd_deg(depth_m)))
     inclined = where.reference == "high-side"
     dip_sd_deg, direction_sd_deg = orientation.true_sd_deg(

@@ -56,7 +56,8 @@ def drawn(_):
                 if best and error_deg(best, 76, dip_deg, deepest_deg) < FOUND_WITHIN_DEG:
                     planes.remove(best)
                     errors.append(error_deg(best, 76, dip_deg, deepest_deg))
-                    scores.append((apparent_dip_deg(best.amplitude_mm, 76) - dip_deg) / apparent_dip_sd_deg(best, 76))
+                    sd_deg = apparent_dip_sd_deg(best.amplitude_mm, best.amplitude_sd_mm, 38)
+                    scores.append((apparent_dip_deg(best.amplitude_mm, 76) - dip_deg) / sd_deg)
             false += len(planes)
         print(
             f"{cracks / 0.6:.0f} other cracks and {marks / 0.6:.0f} marks a metre: "
