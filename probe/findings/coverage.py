@@ -64,17 +64,22 @@ class Coverage:
         return self.georeference.depth_m(edges_m), spanned
 
     @property
+    def wall_m(self) -> Interval:
+        """Of the whole run, whatever range was asked for."""
+        return float(self._cell_rows[0][0]), float(self._cell_rows[0][-1])
+
+    @property
     def top_m(self) -> float:
-        return max(float(self._cell_rows[0][0]), self._asked[0])
+        return max(self.wall_m[0], self._asked[0])
 
     @property
     def bottom_m(self) -> float:
-        return min(float(self._cell_rows[0][-1]), self._asked[1])
+        return min(self.wall_m[1], self._asked[1])
 
     @property
     def final_depth_m(self) -> float:
         """Of the hole, whatever range was asked for."""
-        return max(self.hole.depth_m or 0.0, float(self._cell_rows[0][-1]))
+        return max(self.hole.depth_m or 0.0, self.wall_m[1])
 
     @cached_property
     def marks(self) -> list[Mark]:

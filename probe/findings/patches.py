@@ -29,7 +29,8 @@ def patch_blocks(findings: Findings, *, everything: bool = False) -> Iterator[di
         cells["probability"] = probability
         here = flagged[slice(*np.searchsorted(flagged["row"], [first, first + len(cells)]))]
         cells[here["row"] - first, here["col"]] = here
-        yield _columns(findings, cells[(results.cell_seen(rows) >= MIN_SEEN_SHARE) & np.isfinite(probability)])
+        judged = (results.cell_seen(rows) >= MIN_SEEN_SHARE) & np.isfinite(probability)
+        yield _columns(findings, cells[judged | (cells["role"] != "")])
 
 
 def patch_pictures(findings: Findings, rows: Array, cols: Array) -> Iterator[Array]:
@@ -46,7 +47,7 @@ def patch_pictures(findings: Findings, rows: Array, cols: Array) -> Iterator[Arr
 def _columns(findings: Findings, cells: Array) -> dict[str, Array]:
     grid, where = findings.results.grid, findings.georeference
     raw_m = (cells["row"] + 0.5) * PATCH_PX * grid.m_per_row
-    depth_m = where.depth_m(raw_m)
+    depth_m = np.clip(where.depth_m(raw_m), *findings.wall_m)  # the end of an image may cut a patch in two
     in_rock = (depth_m >= findings.rock_top_m) & (depth_m <= findings.bottom_m)
     cells, raw_m, depth_m = cells[in_rock], raw_m[in_rock], depth_m[in_rock]
     angle_deg = where.angle_deg(raw_m, (cells["col"] + 0.5) * PATCH_PX * grid.deg_per_column)

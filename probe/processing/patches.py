@@ -74,11 +74,13 @@ def flag_patches(writer: ResultsWriter, planes: Sequence[Plane]) -> None:
     for first_row in stored[::BLOCK_ROWS]:
         around = range(first_row - STRIP_ROWS, min(first_row + BLOCK_ROWS, stored.stop) + STRIP_ROWS)
         probability, first = results.cell_probability(around), first_row // PATCH_PX
+        seen = results.cell_seen(around)
+        probability[seen < MIN_SEEN_SHARE] = 0
         for cells, score in crossed:
             rows, columns = (cells - (first - margin, 0)).T
             here = rows[inside := (rows >= 0) & (rows < len(probability))], columns[inside]
             probability[here] = np.maximum(probability[here], score)
-        cracked = (probability >= THRESHOLD) & (results.cell_seen(around) >= MIN_SEEN_SHARE)
+        cracked = (probability >= THRESHOLD) & (seen > 0)
         role, probability = roles(cracked, wrap=True)[margin:-margin], probability[margin:-margin]
         writer.add_patches(
             (first + row, col, float(probability[row, col]), str(role[row, col]))

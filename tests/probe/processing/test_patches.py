@@ -1,17 +1,22 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from pipeline.cracks.classifier import Classifier
 from pipeline.records import STRIP_ROWS, Plane, WallStrip
 from probe.config.job import Hole, Job
+from probe.findings.findings import Findings
+from probe.findings.patches import patch_blocks
+from probe.processing.importing import ImageOptions, import_run
 from probe.processing.patches import PatchStage, flag_patches
 from probe.sim.hole import random_hole
 from probe.sim.wall import paint_rows
 from probe.store.results import Results
 from probe.store.results_writer import writing_results
 from probe.store.run import Run
+from tests.pipeline.cracks.walls import DrawnWall
 
 HOLE = random_hole(2, 0.03, 0.58, planes_per_m=10, cracks_per_m=0, diameter_mm=46, pitch_mm=0.2)
 DOWN = [0, 1, 2, 3, 4, 5]
@@ -71,3 +76,13 @@ def test_the_patches_that_a_counted_fracture_crosses_are_cracked(tmp_path):
     patches = Results.open(run).patches()
     assert patches[["row", "col"]].tolist() == [(2, column) for column in range(6)]
     assert patches["probability"] == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_a_fracture_in_the_last_part_patches_of_an_image_has_its_evidence(tmp_path, everything):
+    wall = DrawnWall(280, mm_per_px=0.5)  # a patch is 32 mm, so the last row holds 12 mm of wall
+    wall.plane(258, 25, 0, aperture_mm=3, rough_mm=0.3)
+    cv2.imwrite(str(path := tmp_path / "wall.png"), wall.grey)
+    run = import_run([path], Job(hole=Hole(diameter_mm=76)), tmp_path / "run", ImageOptions([0.02], [0.3])).run
+    [patches] = patch_blocks(Findings(run), everything=everything)
+    assert patches["depth_m"][patches["crack"]].max() == pytest.approx(0.3)
