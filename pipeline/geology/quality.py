@@ -54,10 +54,17 @@ class RockMass:
         self._breaks_m = np.asarray(breaks_m, float)
         self._weights = np.ones(len(breaks_m)) if weights is None else np.asarray(weights, float)
         self._seen, self._broken = merged(seen), merged(broken)
-        self.judged = merged([*without(seen, unjudged), *broken])
+        cuts = np.sort(self._breaks_m)
+        # A glimpse too short to hold a sound piece says nothing, unless it shows a break.
+        self.judged = [
+            (top, bottom)
+            for top, bottom in merged([*without(seen, unjudged), *broken])
+            if _sound_pieces([top, bottom])
+            or np.ptp(np.searchsorted(cuts, [top, bottom]))
+            or within(self._broken, top, bottom)
+        ]
         self._unchecked = without(self.judged, checked)
         self._checked = merged(checked)
-        cuts = np.sort(self._breaks_m)
         self._sound = [
             piece
             for top, bottom in without(self.judged, broken)

@@ -208,7 +208,7 @@ class Findings(Coverage):
     @cached_property
     def judged(self) -> list[Interval]:
         """The open rock on which RQD and frequency rest."""
-        return self._rock.judged
+        return within(self._rock.judged, self.top_m, self.bottom_m)
 
     @cached_property
     def unjudged(self) -> list[Interval]:
@@ -288,6 +288,9 @@ class Findings(Coverage):
 
     @cached_property
     def _rock(self) -> RockMass:
+        """Of the whole hole, since the limits of a depth range cut no piece."""
+        if np.isfinite(self._asked).any():
+            return Findings(self.run).reviewed_again(self.edits)._rock
         broken = [(zone.top_m, zone.bottom_m) for zone in self.zones if zone.kind in picks.UNSOUND_ZONES]
         broken = within(broken, self.rock_top_m, self.bottom_m)
         poor = [(zone.top_m, zone.bottom_m) for zone in self.zones if zone.kind == picks.OBSCURED]

@@ -39,6 +39,11 @@ def test_broken_rock_is_not_sound_and_has_a_frequency_even_where_it_is_dark():
     assert (rated.rqd_percent, rated.broken_m, rated.count, rated.frequency_per_m) == pytest.approx((70, 0.3, 1, 6))
 
 
+def test_a_glimpse_between_spoilt_lengths_is_judged_only_if_it_shows_a_break():
+    rock = RockMass([0.43], [(0, 1)], unjudged=[(0, 0.2), (0.26, 0.4), (0.46, 0.7)])
+    assert rock.judged == [(0.4, 0.46), (0.7, 1)]
+
+
 def test_a_piece_of_exactly_100_mm_is_sound():
     assert RockMass([10.3, 10.4], [(10, 11)]).rate(10, 11).rqd_percent == pytest.approx(100)
 

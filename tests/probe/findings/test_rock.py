@@ -113,3 +113,10 @@ def test_cracks_in_casing_are_kept_apart_and_no_plane_is_added_there(tmp_path):
     with pytest.raises(InputError, match="inside the casing"):
         add_plane(findings, DrawnPlane(0.2, 10, 0))
     assert not Findings(run).edits
+
+
+def test_the_limits_of_a_depth_range_cut_no_piece(tmp_path):
+    run = drawn_run(tmp_path, 0, 1.5, picks=[plane(depth_m) for depth_m in (0.42, 0.59, 0.91, 1.08)])
+    ranged = Findings(run, 0.5, 1.0)
+    assert ranged.judged == [(0.5, 1.0)]
+    assert (ranged.quality().rqd_percent, ranged.quality().count) == pytest.approx((100, 2))
