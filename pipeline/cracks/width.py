@@ -29,6 +29,7 @@ class Sections:
     widths: Array
     contrasts: Array  # grey levels
     polarities: Array  # DARK or BRIGHT
+    edge_widths: Array  # over which the steepest slope would make up the contrast
 
 
 def measure_across(
@@ -66,7 +67,8 @@ def measure_across(
     greatest_contrast = np.where(polarities == DARK, sides.min(axis=0), 255 - sides.max(axis=0))
     least = blurred * contrasts / np.maximum(greatest_contrast, 1)
     widths = np.maximum(_without_blur(blurred, BLUR_PER_RESOLUTION * surface.resolution), least)
-    return Sections(centres, widths, contrasts, polarities)
+    steepest = np.maximum(np.abs(np.diff(profiles)).max(axis=1), 1e-6) / step
+    return Sections(centres, widths, contrasts, polarities, contrasts / steepest)
 
 
 def find_tips(surface: Surface, ends: Array, outward: Array, half_widths: Array) -> Array:

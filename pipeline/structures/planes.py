@@ -24,6 +24,8 @@ OPEN_REACH_PX = np.arange(-60, 61)
 ROUGH_PX = 1.2  # of the overview, for a trace's scatter about its plane
 MIN_CENTRED_SHARE = 0.6  # of a trace, for the full-size wall to be trusted over the overview
 WIDTH_SD_PER_RESOLUTION = 0.3
+MAX_EDGE_MM = 1.5 * STEP_MM
+MIN_SHARP_CONTRAST = 5.0  # over the rock's grain
 
 
 def measure_plane(course: TraceCourse, window: OverviewWindow, surface: Surface) -> Plane:
@@ -38,7 +40,7 @@ def measure_plane(course: TraceCourse, window: OverviewWindow, surface: Surface)
     traced = traced if traced.sum() >= 8 else np.ones_like(traced)
     points, directions = np.column_stack([x, y]), start.directions(x)
     coarse_mm = _width_px(course, window) * pitch
-    centres, widths, centred = _centred(surface, points[traced], directions[traced], coarse_mm, pitch)
+    centres, widths, centred, sharp = _centred(surface, points[traced], directions[traced], coarse_mm, pitch)
     exact = centred.mean() >= MIN_CENTRED_SHARE
     if exact:
         points[np.flatnonzero(traced)[centred]] = centres[centred]
@@ -65,7 +67,7 @@ def measure_plane(course: TraceCourse, window: OverviewWindow, surface: Surface)
         kind="vein" if vein > fracture else "fracture",
         trace=_stored(points, surface),
     )
-    if not exact or not resolves_roughness(surface.resolution):
+    if not exact or not sharp or not resolves_roughness(surface.resolution):
         return plane
     slope = z2(_profile(fit.sinusoid, centres[centred]))
     return replace(plane, z2=slope, jrc=jrc(slope), roughness_step_mm=STEP_MM) if math.isfinite(slope) else plane
@@ -110,15 +112,19 @@ def _width_px(course: TraceCourse, window: OverviewWindow) -> float:
 
 def _centred(
     surface: Surface, points: Array, directions: Array, width_mm: float, pitch: float
-) -> tuple[Array, Array, Array]:
-    """The trace's centre and width at each point on the full-size wall, and whether it stands out there."""
+) -> tuple[Array, Array, Array, bool]:
+    """At each point on the full-size wall: the trace's centre, its width, and whether it stands out there.
+
+    Last, whether it is sharp. Blur hides a trace's roughness, and the rock's grain invents some for a faint one.
+    """
     rough = Appearance.of(surface, points, directions, width_mm / 2, pitch)
     if not rough.stands_out:
-        return points, np.zeros(len(points)), np.zeros(len(points), bool)
+        return points, np.zeros(len(points)), np.zeros(len(points), bool), False
     found, centres = rough.look_along(surface, points, directions)
     half_width = max(rough.width / 2, surface.resolution)
     sections = measure_across(surface, centres, directions, half_width, polarity=rough.polarity)
-    return sections.centres, sections.widths, found
+    sharp = np.median(sections.edge_widths) <= MAX_EDGE_MM and rough.contrast >= MIN_SHARP_CONTRAST * rough.texture
+    return sections.centres, sections.widths, found, bool(sharp)
 
 
 def _profile(sinusoid: Sinusoid, points: Array) -> Array:

@@ -15,7 +15,10 @@ SHARES = np.dtype([(name, np.float32) for name in ("broken", "cavity", "smeared"
 MIN_BROKEN_SHARE = 0.45  # of the way round
 MIN_CAVITY_SHARE = 0.3
 MIN_UNJUDGED_SHARE = 0.5
-BARE_GRAIN = (0.003, 0.005)  # in log brightness: wall is bare under the first. Real rock has 0.01 or more
+# Wall is bare under the first of each pair, and clear over the second.
+BARE_GRAIN = (0.005, 0.008)  # in log brightness; clear real walls have 0.01 or more
+UNLIT_GREY = (28, 38)
+ALONG_COUNTS = 1.2  # loggers smooth a little along the hole
 MIN_LENGTH_PX = 16  # of the overview: a quarter of a diameter
 
 
@@ -37,10 +40,14 @@ def row_shares(window: OverviewWindow, rows: range, planes: Sequence[Plane], mm_
 
 
 def _bare(picture: Array) -> Array:
-    """0-1 for wall with no grain. The network may take it for clean casing, but it is never sound rock."""
-    brightness = np.log(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) + np.float32(30))
-    grain = blurred(np.abs(brightness - blurred(brightness, 2, 2)), 3, 3)
-    return np.asarray(np.clip((BARE_GRAIN[1] - grain) / (BARE_GRAIN[1] - BARE_GRAIN[0]), 0, 1))
+    """0-1 for wall too plain, blurred, coarse or dark to show a fracture, whatever the network takes it for."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    brightness = np.log(grey + 30)
+    around, along = (
+        blurred(np.abs(brightness - blurred(brightness, *reach_px)), 3, 3) for reach_px in ((2, 0.1), (0.1, 2))
+    )
+    plain = np.interp(np.minimum(around, ALONG_COUNTS * along), BARE_GRAIN, (1, 0))
+    return np.asarray(np.maximum(plain, np.interp(blurred(grey, 3, 3), UNLIT_GREY, (1, 0))))
 
 
 def find_zones(shares: Array, first_row: int, mm_per_px: float) -> Iterator[Zone]:

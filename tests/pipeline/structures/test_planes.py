@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 
@@ -66,9 +67,15 @@ def test_a_rough_trace_keeps_its_course_and_is_rougher_and_less_certain():
     assert rough.amplitude_sd_mm > 2 * smooth.amplitude_sd_mm
 
 
-def test_roughness_is_withheld_where_the_camera_cannot_resolve_it():
-    wall = DrawnWall(140, mm_per_px=0.7)
-    wall.plane(70, 30, 20, aperture_mm=2, rough_mm=1)
+@pytest.mark.parametrize(
+    ("mm_per_px", "blur_px", "shade"),
+    [(0.7, 0.1, 40), (0.2, 5, 40), (0.2, 0.1, 95)],
+    ids=["coarse", "blurred", "faint"],
+)
+def test_roughness_is_withheld_where_the_camera_cannot_resolve_it(mm_per_px, blur_px, shade):
+    wall = DrawnWall(140, mm_per_px=mm_per_px)
+    wall.plane(70, 30, 20, aperture_mm=2, rough_mm=1, shade=shade)
+    wall.grey = cv2.GaussianBlur(wall.grey, (0, 0), blur_px)
     (plane,) = planes_of(wall)
     assert math.isnan(plane.z2)
     assert math.isnan(plane.jrc)

@@ -1,6 +1,7 @@
 import cv2
 import pytest
 
+from pipeline.geology.intervals import length_m, without
 from pipeline.records import MIN_SCORE
 from tests.pipeline.cracks.walls import DrawnWall
 
@@ -46,8 +47,9 @@ def test_fractures_ten_millimetres_apart_are_all_picked():
         (lambda part: cv2.GaussianBlur(part, (0, 0), 20), "obscured"),
         (lambda part: 175 + part // 16, "obscured"),
         (lambda part: 255, "obscured"),
+        (lambda part: cv2.GaussianBlur(part, (0, 0), 0.1, sigmaY=25), "obscured"),
     ],
-    ids=["smear", "blur", "pale mud", "glare"],
+    ids=["smear", "blur", "pale mud", "glare", "coarse rows"],
 )
 def test_spoilt_wall_cannot_be_judged(spoil, cause):
     wall = DrawnWall(400)
@@ -55,3 +57,10 @@ def test_spoilt_wall_cannot_be_judged(spoil, cause):
     unjudged = wall.detector().pick().unjudged
     assert [each.cause for each in unjudged] == [cause]
     assert spans_mm(unjudged) == [(120, 280)]
+
+
+def test_unlit_wall_is_never_sound():
+    wall = DrawnWall(900)
+    wall.grey[wall.rows(150, 750)] //= 6
+    picks = wall.detector().pick()
+    assert length_m(without([(0.2, 0.7)], [(one.top_m, one.bottom_m) for one in picks.unjudged + picks.zones])) < 0.02
