@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from pipeline.geology.intervals import Interval, length_m
+from pipeline.geology.intervals import Interval, length_m, without
 from probe.findings.coverage import Coverage
 from probe.findings.incidents import incident_warnings
 from probe.store.capture import Capture
@@ -40,12 +40,16 @@ def run_doubts(run: Coverage) -> Iterator[Doubt]:
 
 
 def scale_doubts(run: Coverage) -> Iterator[Doubt]:
+    """About the lengths that results rest on: their depths, and which of them are rock that was seen."""
     if run.notes.get("depth") == "estimated":
         text = "Depths are estimated from the picture and the stated diameter, so they are only as right as that is."
         yield Doubt("depth-estimated", text, ("depth", "diameter", "rqd"))
     if (shoe := run.caliper.shoe) and run.casing_m is None:
         text = f"The casing seems to end at {shoe.depth_m:.2f} m, but no casing shoe is given, so it is rated as rock."
         yield Doubt("casing", text, ("rqd",), [(-math.inf, shoe.depth_m)])
+    if unseen := without(run.unseen, [(-math.inf, run.rock_top_m)]):
+        text = f"{length_m(unseen):.2f} m of the wall was not seen, and may hold fractures. It gives no RQD."
+        yield Doubt("not-seen", text, ("rqd",), unseen)
 
 
 def review_doubts(

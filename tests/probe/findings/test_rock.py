@@ -39,6 +39,12 @@ def test_wall_that_cannot_be_judged_gives_no_rqd(tmp_path):
     assert "not-judged" not in [doubt.code for doubt in findings.doubts_on("rqd", 0, 0.5)]
 
 
+def test_wall_that_was_not_seen_casts_doubt_on_the_rqd_round_it(tmp_path):
+    findings = Findings(hole(tmp_path, bottom_m=2, unseen=[(1.2, 1.5)]))
+    assert "not-seen" in [doubt.code for doubt in findings.doubts_on("rqd", 1, 2)]
+    assert "not-seen" not in [doubt.code for doubt in findings.doubts_on("rqd", 0, 1)]
+
+
 def test_zones_and_wide_fractures_hold_no_sound_core(tmp_path):
     run = hole(tmp_path, Zone(0.2, 0.4, "broken"), plane(0.6, 0, aperture_mm=50), Zone(0.575, 0.625, "wide-fracture"))
     apply(Findings(run), lambda now: changes.add_interval(now, Span(0.75, 0.85), {"kind": "cavity"}))
