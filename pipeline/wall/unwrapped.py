@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from pipeline.errors import UnusableInputError
 from pipeline.records import STRIP_ROWS, Array, WallGrid, WallStrip
+from pipeline.wall.drawn import BLACK, NO_DATA_MM, SAMPLES, blank_rows
 from pipeline.wall.illumination import MID_GREY
 
 MAX_UNEVEN = 20  # the ratio of a pixel's two sides past which depths or diameter must be wrong
@@ -16,15 +17,10 @@ MAX_ENLARGED = 4
 FINEST_MM_PER_PX = 0.02
 SHRINKS_ABOVE = 1.3
 CUBIC_PX = 3
-NO_DATA_MM = 15.0  # a blank patch or band that is broader than this is not a filled fracture
 PAD_GAP_DIAMETERS = 1.5  # pure black that runs this far along the hole is a gap between a tool's pads
-BLACK = 3  # grey levels
-WHITE = 252
-PAPER_WITHIN = 12  # grey levels from white or black, for JPEG's ringing round letters
-MIN_PAPER_SHARE = 0.6  # of a row of a header; the rest is letters
-MIN_FLAT_SHARE = 0.98  # of a row that a program filled with one colour
-RULE_WIDTHS = 0.03  # the height of a header's ruled lines and densest letters, in the image's widths
-SAMPLED_COLUMNS = 256
+MIN_VOID_SHARE = 0.9  # of a row; pads show more of the wall than this leaves
+WHITE = 252  # grey levels
+DARK = 12  # added before a logarithm, so that noise in the dark does not count as light
 LIGHT_COLUMNS = 24
 LIGHT_DIAMETERS = 6  # along the hole: longer than any one trace, so that only the lamp's side is evened
 
@@ -42,33 +38,23 @@ def grid_for(size: tuple[int, ...], length_m: float, diameter_mm: float, mm_per_
     return WallGrid.for_hole(diameter_mm, pitch_mm, coarser_mm)
 
 
-def blank_rows(image: Array, mm_per_row: float) -> Array:
-    """Which rows are a header, a footer or a band with no data."""
-    grey = cv2.cvtColor(
-        np.ascontiguousarray(image[:, :: max(1, image.shape[1] // SAMPLED_COLUMNS)]), cv2.COLOR_BGR2GRAY
-    )
-    flat = (np.abs(grey - np.median(grey, axis=1, keepdims=True).astype(np.int16)) <= 1).mean(axis=1) >= MIN_FLAT_SHARE
-    paper = np.maximum((grey >= 255 - PAPER_WITHIN).mean(axis=1), (grey <= PAPER_WITHIN).mean(axis=1))
-    blank = ndimage.binary_opening(flat, np.ones(math.ceil(NO_DATA_MM / mm_per_row)))
-    rule_rows = math.ceil(RULE_WIDTHS * image.shape[1])
-    for from_edge in (np.s_[:], np.s_[::-1]):
-        rows = np.r_[-1, np.flatnonzero((flat | (paper >= MIN_PAPER_SHARE))[from_edge])]
-        last = rows[np.argmax(np.diff(rows, append=np.inf) > rule_rows)]
-        blank[from_edge][: last + 2] |= last >= 0  # and the row that the band's edge bleeds into
-    return np.asarray(blank)
-
-
 class UnwrappedWall:
-    def __init__(self, image: Array, top_m: float, bottom_m: float, grid: WallGrid):
+    def __init__(self, image: Array, top_m: float, bottom_m: float, grid: WallGrid, missing: Array | None = None):
+        """`missing` marks the pixels that the file says hold no data."""
         rows, columns = image.shape[:2]
         self.grid, mm_per_row = grid, (bottom_m - top_m) * 1000 / rows
         self._top_row, self._end_row = top_m / grid.m_per_row, bottom_m / grid.m_per_row
         self.indexes = range(round(self._top_row) // STRIP_ROWS, (round(self._end_row) - 1) // STRIP_ROWS + 1)
         self._blank = blank_rows(image, mm_per_row)
+        if missing is not None:
+            image = _with_gaps_filled(image, missing)
         self._side_light = _side_light(image, self._blank, max(1, round(grid.diameter_mm / mm_per_row)))
         wanted = grid.width_px, max(1, round(self._end_row - self._top_row))
         size = [new if old > SHRINKS_ABOVE * new else old for old, new in zip((columns, rows), wanted, strict=True)]
         self._image = image if size == [columns, rows] else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        self._missing = None
+        if missing is not None:
+            self._missing = cv2.resize(missing.view(np.uint8) * np.uint8(255), size, interpolation=cv2.INTER_AREA)
 
     def strips(self) -> Iterator[WallStrip]:
         side, gap_rows = (
@@ -78,9 +64,11 @@ class UnwrappedWall:
         margin = max(side, gap_rows)  # so that no data is told from a fracture at the strip's edges too
         for index in self.indexes:
             rows = np.arange(index * STRIP_ROWS - margin, (index + 1) * STRIP_ROWS + margin) + 0.5
-            image, own = self._resampled(rows), np.s_[margin:-margin]
+            image, own = self._resampled(self._image, rows), np.s_[margin:-margin]
             grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-            seen = ~(_opened(grey >= WHITE, side, side) | _opened(grey <= BLACK, gap_rows, side // 2 | 1))[own]
+            seen = ~(_opened(grey >= WHITE, side, side) | _pad_gaps(grey <= BLACK, gap_rows, side // 2 | 1))[own]
+            if self._missing is not None:
+                seen &= self._resampled(self._missing, rows[own]) < MID_GREY
             down = (rows[own] - self._top_row) / (self._end_row - self._top_row)
             image = self._evenly_lit(image[own], down)
             blank = self._blank.take((down * len(self._blank)).astype(int), mode="clip") | (down < 0) | (down > 1)
@@ -93,15 +81,29 @@ class UnwrappedWall:
         turn = np.exp(-1j * math.tau * (np.arange(self.grid.width_px) + 0.5) / self.grid.width_px).astype(np.complex64)
         return cv2.multiply(image, cv2.merge([np.exp(-np.outer(light, turn).real)] * 3), dtype=cv2.CV_8U)
 
-    def _resampled(self, rows: Array) -> Array:
-        height, width = self._image.shape[:2]
+    def _resampled(self, image: Array, rows: Array) -> Array:
+        height, width = image.shape[:2]
         down, across = height / (self._end_row - self._top_row), width / self.grid.width_px
         first, last = (rows[[0, -1]] - self._top_row) * down - 0.5
         start = math.floor(first) - CUBIC_PX
-        source = self._image.take(np.arange(start, math.ceil(last) + CUBIC_PX), axis=0, mode="clip")
+        source = image.take(np.arange(start, math.ceil(last) + CUBIC_PX), axis=0, mode="clip")
         to_source = np.array([[across, 0, (across - 1) / 2], [0, down, first - start]])
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(source, to_source, (self.grid.width_px, len(rows)), None, flags, cv2.BORDER_WRAP)
+
+
+def _with_gaps_filled(image: Array, missing: Array) -> Array:
+    """In the wall's own colour, so that a gap is taken neither for a trace nor for light from one side."""
+    sampled = np.s_[:: max(1, len(image) // SAMPLES)]
+    wall = image[sampled][~missing[sampled]]
+    return np.where(missing[..., None], np.median(wall, axis=0).astype(np.uint8) if len(wall) else MID_GREY, image)
+
+
+def _pad_gaps(black: Array, rows: int, columns: int) -> Array:
+    """Black that goes all the way round is a void, and neither makes a gap nor breaks one."""
+    gaps, beside_wall = np.zeros_like(black), black.mean(axis=1) < MIN_VOID_SHARE
+    gaps[beside_wall] = _opened(black[beside_wall], rows, columns)
+    return gaps
 
 
 def _opened(mask: Array, rows: int, columns: int) -> Array:
@@ -118,7 +120,7 @@ def _side_light(image: Array, blank: Array, rows_per_diameter: int) -> Array:
     steps = max(1, round(len(image) / rows_per_diameter))
     coarse = cv2.cvtColor(cv2.resize(image, (LIGHT_COLUMNS, steps), interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY)
     turn = np.exp(1j * math.tau * (np.arange(LIGHT_COLUMNS) + 0.5) / LIGHT_COLUMNS)
-    waves = 2 * np.log(coarse + float(PAPER_WITHIN)) @ turn / LIGHT_COLUMNS
+    waves = 2 * np.log(coarse + float(DARK)) @ turn / LIGHT_COLUMNS
     shown = np.flatnonzero([part.mean() < 0.5 for part in np.array_split(blank, steps)])
     if not len(shown):
         return np.zeros(steps, complex)

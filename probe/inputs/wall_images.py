@@ -9,11 +9,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from pipeline.errors import UnusableInputError
 from pipeline.records import Array
+from pipeline.wall.drawn import side_margins
 from pipeline.wall.unwrapped import grid_for
 from probe.config.job import MAX_HOLE_M, Job
 from probe.errors import InputError
-from probe.inputs.image import read_image
+from probe.inputs.image import read_with_gaps
 from probe.store.capture import Capture
 from probe.store.capture_writer import CaptureWriter
 from probe.store.events import Event
@@ -30,17 +32,19 @@ class WallFile(NamedTuple):
     bottom_m: float
     anticlockwise: bool = False
     header_rows: int = 0  # above the top edge
+    left_margin: int = 0  # columns of the file that are no part of the 360°
+    right_margin: int = 0
 
     @property
     def span_m(self) -> tuple[float, float]:
         return min(self.top_m, self.bottom_m), max(self.top_m, self.bottom_m)
 
-    def read(self) -> Array:
-        """With depth running down it, and clockwise."""
-        image = read_image(self.path)[self.header_rows :]
-        return np.ascontiguousarray(
-            image[:: -1 if self.top_m > self.bottom_m else 1, :: -1 if self.anticlockwise else 1]
-        )
+    def read(self) -> tuple[Array, Array | None]:
+        """The wall, with depth running down it and clockwise, and its pixels that hold no data, if any."""
+        image, missing = read_with_gaps(self.path)
+        wall = np.s_[self.header_rows :, self.left_margin : image.shape[1] - self.right_margin]
+        turned = np.s_[:: -1 if self.top_m > self.bottom_m else 1, :: -1 if self.anticlockwise else 1]
+        return np.ascontiguousarray(image[wall][turned]), None if missing is None else missing[wall][turned]
 
 
 @dataclass(frozen=True)
@@ -70,16 +74,20 @@ class WallImages:
         handed, notes = _handed(job, handedness), []
         if len(tops_m) < len(paths) and list(paths) == sorted(paths, key=str):  # as a shell lists them: 10 before 2
             paths = sorted(paths, key=_by_number)
-        sizes = [_size(path, header_rows) for path in paths]
+        sizes, margins = zip(*(_layout(path, header_rows) for path in paths), strict=True)
         if len(tops_m) < len(paths):
             lengths = np.cumsum([0, *(rows / columns for rows, columns in sizes)])
             edges_m = np.interp(lengths, lengths[[0, -1]], [tops_m[0], bottoms_m[0]]).tolist()
             tops_m, bottoms_m = edges_m[:-1], edges_m[1:]
             notes = [f"{p.name}: {a:.3f} to {b:.3f} m" for p, a, b in zip(paths, tops_m, bottoms_m, strict=True)]
         files = []
-        for path, size, top_m, bottom_m in zip(paths, sizes, tops_m, bottoms_m, strict=True):
+        for path, size, sides, top_m, bottom_m in zip(paths, sizes, margins, tops_m, bottoms_m, strict=True):
             grid_for(size, abs(bottom_m - top_m), job.hole.diameter_mm, None)
-            files.append(WallFile(path, top_m, bottom_m, handedness == "anticlockwise", header_rows))
+            files.append(WallFile(path, top_m, bottom_m, handedness == "anticlockwise", header_rows, *sides))
+            if any(sides):
+                notes.append(
+                    f"{path.name}: cut off {sides[0]} columns of margin at the left and {sides[1]} at the right"
+                )
         files.sort(key=lambda file: file.span_m)
         for upper, lower in pairwise(files):
             if upper.span_m[1] - lower.span_m[0] > MAX_OVERLAP * min(np.ptp(upper.span_m), np.ptp(lower.span_m)):
@@ -127,8 +135,14 @@ def _by_number(path: Path) -> list[tuple[float, str]]:
     return [(float(number or -1), text) for number, text in re.findall(r"(\d+(?:\.\d+)?)|(\D+)", str(path))]
 
 
-def _size(path: Path, header_rows: int) -> tuple[int, int]:
-    rows, columns = read_image(path, grey=True).shape
+def _layout(path: Path, header_rows: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The wall's rows and columns, and the margins to its left and right."""
+    image, missing = read_with_gaps(path)
+    rows, columns = image.shape[:2]
     if not 0 <= header_rows < rows:
         raise InputError(f"--header-rows is {header_rows}, but {path} has {rows} rows.")
-    return rows - header_rows, columns
+    try:
+        margins = side_margins(image[header_rows:], None if missing is None else missing[header_rows:])
+    except UnusableInputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return (rows - header_rows, columns - sum(margins)), margins

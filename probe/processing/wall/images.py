@@ -21,7 +21,7 @@ class WallFromImages:
         kept, job = WallImages.kept_in(run), run.job
         self._files = kept.files
         first, (top_m, bottom_m) = kept.files[0].read(), kept.files[0].span_m
-        self.grid = grid_for(first.shape, bottom_m - top_m, job.hole.diameter_mm, job.processing.mm_per_px)
+        self.grid = grid_for(first[0].shape, bottom_m - top_m, job.hole.diameter_mm, job.processing.mm_per_px)
         self._read, self.progress = [first], 0.0
         self.notes: dict[str, Any] = {"depth": "measured", "raw_angle": "image", "roll_breaks_s": [], "warnings": []}
         if not kept.handed:
@@ -33,7 +33,9 @@ class WallFromImages:
             yield TrackPoint(float(step), min(top_m + step * TRACK_STEP_M, bottom_m), 0.0, 0.0)
         shared: dict[int, WallStrip] = {}  # strips that a later file may add to
         for number, file in enumerate(self._files):
-            wall = UnwrappedWall(self._read.pop() if self._read else file.read(), *file.span_m, self.grid)
+            image, missing = self._read.pop() if self._read else file.read()
+            wall = UnwrappedWall(image, *file.span_m, self.grid, missing)
+            del image, missing  # the wall keeps its own, which may be far smaller
             next_m = self._files[number + 1].span_m[0] if number + 1 < len(self._files) else math.inf
             for done, own in enumerate(wall.strips(), 1):
                 self.progress = (number + done / len(wall.indexes)) / len(self._files)

@@ -1,9 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from pipeline.errors import UnusableInputError
 from pipeline.records import STRIP_ROWS
+from pipeline.wall.drawn import blank_rows
 from pipeline.wall.unwrapped import UnwrappedWall, grid_for
 
 
@@ -74,3 +76,46 @@ def test_light_from_one_side_is_evened_and_breakouts_are_kept():
         round_the_hole[[1, 2, 5, 6]].tolist() == pytest.approx([150] * 4, abs=8)
         and round_the_hole[[0, 3, 4, 7]].max() < 135
     )
+
+
+def as_jpeg(image):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], cv2.IMREAD_COLOR)
+
+
+def with_void(top_row, bottom_row, level, ragged_px=0.0, swing_px=0.0):
+    image, rng = rock(1000, 480), np.random.default_rng(1)
+    edges = ndimage.gaussian_filter1d(rng.normal(0, 5 * ragged_px, (2, 480)), 7, mode="wrap")
+    edges += swing_px * np.cos(np.arange(480) * np.pi / 240) + np.array([[top_row], [bottom_row]])
+    image[(np.arange(1000)[:, None] > edges[0]) & (np.arange(1000)[:, None] < edges[1])] = level
+    return image
+
+
+@pytest.mark.parametrize("saved", [np.asarray, as_jpeg])
+@pytest.mark.parametrize(
+    "image",
+    [
+        with_void(200, 800, 4, ragged_px=10),
+        with_void(-100, 200, 4, ragged_px=10),
+        with_void(400, 500, 0, swing_px=7),
+        with_void(400, 630, 0, swing_px=44),
+    ],
+    ids=["cavity", "cavity at the top", "near-level fracture", "fracture as wide as a hand"],
+)
+def test_a_black_void_is_wall_that_was_seen(image, saved):
+    *_, seen = laid(saved(image), 0, 0.5)
+    assert seen[:1000].mean() > 0.98
+
+
+@pytest.mark.parametrize("saved", [np.asarray, as_jpeg])
+def test_white_rock_at_the_ends_is_not_paper(saved):
+    chalk = np.random.default_rng(0).normal(246, 2.5, (1000, 480, 1)).clip(0, 255).astype(np.uint8).repeat(3, axis=2)
+    assert not blank_rows(saved(chalk), 0.5).any()
+
+
+@pytest.mark.parametrize("saved", [np.asarray, as_jpeg])
+@pytest.mark.parametrize("paper", [(90, 20, 10), (200, 200, 200), (0, 0, 0)])
+def test_a_header_of_any_colour_is_blank(paper, saved):
+    image = rock(1000, 480)
+    image[:70] = paper
+    cv2.putText(image, "BH7   N    E    S    W", (20, 40), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (255, 255, 255), 2)
+    assert np.flatnonzero(blank_rows(saved(image), 0.5))[[0, -1]] == pytest.approx([0, 70], abs=2)

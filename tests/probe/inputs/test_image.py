@@ -66,3 +66,20 @@ def test_missing_foreign_and_huge_files_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(image_module, "MAX_IMAGE_PIXELS", 100)
     with pytest.raises(InputError, match="64 × 48 pixels, past the limit"):
         read_image(path)
+
+
+def test_a_tiff_of_several_pages_is_refused_but_its_preview_is_no_page(tmp_path):
+    path, page = tmp_path / "wall.tif", Image.fromarray(GREY)
+    page.save(path, save_all=True, append_images=[page])
+    with pytest.raises(InputError, match="has 2 pages"):
+        read_image(path)
+    page.resize((16, 12)).save(path, save_all=True, append_images=[page])
+    assert np.array_equal(read_image(path, grey=True), GREY)
+
+
+@pytest.mark.parametrize("full_scale", [np.s_[5, 5], np.s_[:8]], ids=["hot pixel", "white header"])
+def test_twelve_bits_are_scaled_by_the_wall_alone(tmp_path, full_scale):
+    pixels = GREY.astype(np.uint16) * 16
+    pixels[full_scale] = 65535
+    cv2.imwrite(str(tmp_path / "wall.png"), pixels)
+    assert cv2.absdiff(read_image(tmp_path / "wall.png", grey=True), GREY)[10:].max() <= 1

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from scipy import ndimage
 
 from pipeline.records import STRIP_ROWS, WallStrip
 from probe.config.job import Hole, Job
@@ -62,3 +63,34 @@ def test_a_tiff_with_its_colours_in_planes(tmp_path):
     planes = WALL[..., ::-1].transpose(2, 0, 1).astype(np.uint16) * 257
     tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
     assert np.array_equal(read_image(tmp_path / "a.tif"), WALL)
+
+
+def closed_wall():
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 1, (1200, 480, 1)), (3, 3, 0), mode="wrap")
+    return (130 + 20 * grain / grain.std()).astype(np.uint8).repeat(3, axis=2)
+
+
+def test_side_margins_are_no_part_of_the_circle(tmp_path):
+    whole, _ = laid(tmp_path / "whole", {"a.png": closed_wall()}, [2], [2.6])
+    framed = np.pad(closed_wall(), ((0, 0), (60, 25), (0, 0)), constant_values=255)
+    assert np.abs(laid(tmp_path / "framed", {"a.png": framed}, [2], [2.6])[0] - whole).mean() < 1
+
+
+def test_a_blank_side_that_may_be_wall_is_refused(tmp_path):
+    wall = closed_wall()
+    wall[:, :80] = 255
+    with pytest.raises(InputError, match="80 columns at the left and 0 at the right"):
+        laid(tmp_path / "a", {"a.png": wall}, [2], [2.6])
+
+
+def test_a_transparent_block_is_not_seen(tmp_path):
+    wall = cv2.cvtColor(WALL, cv2.COLOR_BGR2BGRA)
+    wall[500:520, 100:400] = 0
+    cv2.imwrite(str(tmp_path / "a.png"), wall)
+    run = Run.create(tmp_path / "run", JOB)
+    WallImages.read(JOB, [tmp_path / "a.png"], [0], [0.6]).keep(run)
+    builder = WallBuilder(run)
+    seen = np.vstack([item.seen for item in builder if isinstance(item, WallStrip)])
+    rows, columns = np.nonzero(~seen[: round(0.6 / builder.grid.m_per_row)])
+    assert rows[[0, -1]] * builder.grid.m_per_row == pytest.approx([0.25, 0.26], abs=0.001)
+    assert columns[[0, -1]] * builder.grid.deg_per_column == pytest.approx([75, 300], abs=1)
