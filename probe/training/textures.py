@@ -16,6 +16,14 @@ def training_parser(description: str | None, steps: int) -> argparse.ArgumentPar
     parser.add_argument(
         "--no-second-hand", action="store_true", help="leave out the sets whose licence is known only at second hand"
     )
+    parser.add_argument(
+        "--float32",
+        dest="precision",
+        action="store_const",
+        const="float32",
+        default="mixed_bfloat16",
+        help="much faster on a processor without bfloat16",
+    )
     return parser
 
 

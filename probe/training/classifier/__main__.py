@@ -29,7 +29,7 @@ def main() -> None:
     make_repeatable(SEED)
     rng = np.random.default_rng(SEED)
 
-    keras.mixed_precision.set_global_policy("mixed_bfloat16")
+    keras.mixed_precision.set_global_policy(args.precision)
     trained = build_network()
     crops = mixed_crops(rng, photographs)
     fit(trained, batches(rng, crops), args.steps, PEAK_RATE)

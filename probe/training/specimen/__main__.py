@@ -26,7 +26,6 @@ QUANTISING_CROPS = 200
 def train_finder(photographs: Photographs, steps: int, out: Path) -> None:
     """The wall's crack classifier, trained further."""
     rng = np.random.default_rng(SEED)
-    keras.mixed_precision.set_global_policy("mixed_bfloat16")
     trained = build_network()
     rebuilt = out / WEIGHTS_FILE
     load_weights(trained, rebuilt if rebuilt.exists() else MODELS / WEIGHTS_FILE)
@@ -47,8 +46,10 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     make_repeatable(SEED)
     if args.only != "tip":
+        keras.mixed_precision.set_global_policy(args.precision)
         train_finder(photographs, args.steps, args.out)
     if args.only != "finder":
+        keras.mixed_precision.set_global_policy(args.precision)
         textures = [photograph.grey for photograph in photographs.clear]
         train_tip_network(np.random.default_rng(SEED), textures, args.steps * 3 // 2, args.out / "specimen-tip.tflite")
 

@@ -58,7 +58,6 @@ def _batches(rng: Generator, scenes: Iterator[tuple[Array, Array]]) -> Iterator[
 
 def train_tip_network(rng: Generator, textures: Sequence[Array], steps: int, path: Path) -> None:
     scenes = tip_scenes(rng, textures)
-    keras.mixed_precision.set_global_policy("mixed_bfloat16")
     trained = _build()
 
     def loss(pairs: Any, labels: Any) -> Any:

@@ -43,9 +43,9 @@ def _enlarged(coarse: Any, fine: Any, name: str, channels: int) -> Any:
     return _conv(keras.layers.ReLU()(x), f"{name}.mix", channels, relu=True)
 
 
-def build_network(bfloat16: bool = False) -> Any:
-    """BGR of 0-1 in, a logit for each of LAYERS out. `bfloat16` is faster on processors that have it."""
-    keras.mixed_precision.set_global_policy("mixed_bfloat16" if bfloat16 else "float32")
+def build_network(precision: str = "float32") -> Any:
+    """BGR of 0-1 in, a logit for each of LAYERS out."""
+    keras.mixed_precision.set_global_policy(precision)
     picture = keras.Input((None, None, 3))
     stem = _conv(keras.layers.Rescaling(1, -0.5)(picture), "conv1", 64, 7, 2, relu=True)
     quarter = _stage(keras.layers.MaxPool2D(3, 2)(keras.layers.ZeroPadding2D(1)(stem)), "layer1", 64, 1)
