@@ -95,7 +95,7 @@ class Keyframes:
                 last_picture = picture
             since_s = max(first_s, last_s if counter else last_s - SLOWEST_PACE_S)
             yield Keyframe(self._sensors.readings(time_s, counter, since_s), picture, self._water.level_mm)
-            last_s, last_mm = time_s, depth_mm
+            last_s, last_mm = time_s, last_mm if math.isnan(depth_mm) else depth_mm
 
     def _exposures(self, may_skip: MaySkip | None = None) -> Iterator[Exposure]:
         return exposures(self._watch, self._job.camera, self._notes.warn, may_skip)

@@ -22,6 +22,8 @@ SILENT_AFTER_S = 3.0  # a device with nothing to say for this long has dropped o
 LONGEST_IMU_GAP_S = 0.25
 LOG_ENDS_WITHIN_S = 0.25  # a frame this far past an end of a log still has a depth
 END_SPEED_S = 0.1  # over which the speed at that end is taken
+MISSED_READING_S = 0.6  # the slowest counter is read twice a second
+AT_REST_MM = 1.0
 
 
 class Watch:
@@ -82,6 +84,7 @@ class Sensors:
         self._delay_s, self._ahead_s = delay_s, MARGIN_S if capture.video else RIG_AHEAD_S
         # An imported log may be as sparse as it likes. A rig's counter that falls silent has no more to say.
         self._longest_gap_s = math.inf if capture.video else SILENT_AFTER_S
+        self._missed_reading_s = math.inf if capture.video else MISSED_READING_S
 
     def counter_mm(self, time_s: float) -> TimeSeries | None:
         """None if the capture has no depths."""
@@ -99,10 +102,15 @@ class Sensors:
         return TimeSeries(_with_margins(times_s), np.array([[first_mm, *depths_mm, last_mm]]))
 
     def depth_mm(self, counter: TimeSeries, time_s: float) -> float:
-        """NaN where the log does not reach."""
+        """NaN where the log does not reach, or where the probe moved between readings that a stall kept apart."""
         exposed_s = time_s - self._delay_s
         if not counter.time_s[1] - LOG_ENDS_WITHIN_S <= exposed_s <= counter.time_s[-2] + LOG_ENDS_WITHIN_S:
             return math.nan
+        times_s, depths_mm = counter.time_s[1:-1], counter.values[0, 1:-1]
+        if 0 < (after := int(np.searchsorted(times_s, exposed_s))) < len(times_s):
+            around = slice(after - 1, after + 1)
+            if np.ptp(times_s[around]) > self._missed_reading_s and np.ptp(depths_mm[around]) > AT_REST_MM:
+                return math.nan
         return float(np.interp(exposed_s, counter.time_s, counter.values[0]))
 
     def readings(self, time_s: float, counter: TimeSeries | None, since_s: float) -> SensorReadings:
