@@ -33,6 +33,7 @@ SPEED_M_MIN = 3.0
 HOLE_SEED = 1  # grey-green rock, with casing, a washout and breakouts in its first metre
 WALL_PITCH_MM = 0.2
 FRAMES_PER_S = 15.0  # two for each keyframe; a wall with relief is slow to draw
+SILENCE_S = 10.0  # the simulated devices share the cores, so on a busy computer they pause
 LIVE_FILE = "live.jpg"
 LIVE_EVERY_S = 0.5
 LIVE_LEVEL = 2  # of the wall's pyramid: about as wide as the camera's picture
@@ -53,9 +54,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--to is {args.to:g}. Give a depth within the simulated hole's {RigOptions.hole_m:g} m.")
     cv2.setNumThreads(1)
     hole = field_hole(HOLE_SEED, 0, RigOptions.hole_m, pitch_mm=WALL_PITCH_MM)
-    options = RigOptions(
-        hole=hole, hazards=WET_HOLE, fps=FRAMES_PER_S, settings={"control": {"runs_dir": str(out.absolute())}}
-    )
+    control = {"runs_dir": str(out.absolute()), "silence_s": SILENCE_S}
+    options = RigOptions(hole=hole, hazards=WET_HOLE, fps=FRAMES_PER_S, settings={"control": control})
     with tempfile.TemporaryDirectory(prefix="probe-demo-") as folder, SimRig(Path(folder), options) as rig:
         print("The lift, counter, IMU, camera and hole are all simulated.", flush=True)
         if args.serve:
