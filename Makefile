@@ -72,6 +72,7 @@ models: .venv-train/.ready
 	for name in distortion upsampler classifier structures specimen; do \
 		.venv-train/bin/python -m probe.training.$$name --data $(DATA) || exit; \
 	done
+	.venv-train/bin/python -m probe.training.structures --data $(DATA) --further --steps 3000
 	.venv-train/bin/python -m probe.training.digits --fonts $(FONTS)
 
 pins:

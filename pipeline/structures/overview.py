@@ -95,8 +95,9 @@ def reduced(grid: WallGrid, read: ReadLevel, first_row: int, rows: int) -> tuple
     start = math.floor(first_row * step) - 2
     image, seen = read(start, math.ceil(rows * step) + 5, level)
     stored = np.flatnonzero(image.reshape(len(image), -1).any(axis=1) | seen.any(axis=1))
-    if len(stored):  # the wall's end must not look like a black cavity
-        image[: stored[0]], image[stored[-1] + 1 :] = (image[row].mean(axis=0) for row in stored[[0, -1]])
+    if len(stored):  # mirrored past its ends, which would look like a cavity if black, or a splice if plain
+        above, below = int(stored[0]), len(image) - 1 - int(stored[-1])
+        image = cv2.copyMakeBorder(image[above : len(image) - below], above, below, 0, 0, cv2.BORDER_REFLECT)
     image = cv2.resize(
         image, (WIDTH_PX, len(image)), interpolation=cv2.INTER_AREA if image.shape[1] > WIDTH_PX else cv2.INTER_CUBIC
     )
@@ -113,5 +114,8 @@ def reduced(grid: WallGrid, read: ReadLevel, first_row: int, rows: int) -> tuple
 def _judged(grid: WallGrid, read: ReadLevel, network: StructureNetwork, first_row: int) -> tuple[Array, Array, Array]:
     picture, seen = reduced(grid, read, first_row - CONTEXT_ROWS, BLOCK_ROWS + 2 * CONTEXT_ROWS)
     own = np.s_[CONTEXT_ROWS:-CONTEXT_ROWS]
-    layers = network(picture)[own] if seen[own].any() else np.zeros((BLOCK_ROWS, WIDTH_PX, len(LAYERS)), np.uint8)
-    return picture[own], seen[own], layers
+    layers = np.zeros((*seen.shape, len(LAYERS)), np.uint8)
+    if seen[own].any():
+        first, last = np.flatnonzero(seen.any(axis=1))[[0, -1]]
+        layers[first : last + 1] = network(picture)[first : last + 1]
+    return picture[own], seen[own], layers[own]

@@ -22,7 +22,7 @@ PER_SUPPORT = 7.0
 PER_CLUTTER = -32.0
 PER_CONTRAST = 2.4
 PER_PROMINENCE = 4.0
-PER_LEVEL = -6.0
+PER_LEVEL = -4.0
 SURE_SUPPORT = (0.7, 0.92)  # over which the network alone makes the score, however faint the trace
 
 

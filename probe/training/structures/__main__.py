@@ -24,7 +24,7 @@ BACKBONE_FILE = "resnet18.safetensors"  # the weights of timm/resnet18.a1_in1k
 SEED = 0
 STEPS = 11_000
 PEAK_RATE = 0.004
-FURTHER_RATE = 0.0012
+FURTHER_RATE = 0.0006
 QUANTISING_WALLS = 60
 
 

@@ -146,8 +146,8 @@ def _paint_set(c: WallDrawing, rough: bool) -> None:
 
 def paint_level_crack(c: WallDrawing) -> None:
     """As straight as a stitching seam, but far darker. It may not go all the way round."""
-    across, half = ROWS - c.between(10, HEIGHT_PX - 10) + c.wave(c.scale(0.01, 1)), np.full(SHAPE, c.scale(0.3, 2))
-    shown = above(c.wave(1), c.between(-1.8, 0), 0.05)
+    across, half = ROWS - c.between(10, HEIGHT_PX - 10) + c.wave(c.scale(0.01, 1)), np.full(SHAPE, c.scale(0.25, 1.6))
+    shown = above(c.wave(1), c.between(-1.5, 0), 0.05)
     c.shade(_band(across, half) * shown * -c.between(1.0, 2.2))
     _label(c, "fracture", across, half, shown)
 
@@ -161,10 +161,12 @@ def paint_vein(c: WallDrawing, rough: bool) -> None:
 
 
 def paint_opening(c: WallDrawing) -> None:
-    """A fracture as wide as a finger, or a cavity."""
-    if c.chance(0.6):
+    """A fracture as wide as a finger, empty or full of clay or gouge; or a cavity."""
+    planar = c.chance(0.72)
+    filled = planar and c.chance(0.45)
+    if planar:
         course, rough = _course(c, rough=False), c.chance(0.6)
-        half = np.exp(c.round_hole(32) * (0.25 if rough else 0.02)) * c.scale(4, 45)
+        half = np.exp(c.round_hole(32) * (0.25 if rough else 0.02)) * (c.scale(9, 36) if filled else c.scale(4, 45))
         across = ROWS - course + c.ragged(16) * (c.scale(0.5, 3) if rough else 0.1)
         cover = _band(across, half, c.scale(1, 4))
         c.hide(cover)
@@ -174,7 +176,13 @@ def paint_opening(c: WallDrawing) -> None:
         reach = c.interval(30, 170, 6, 40) * 3 + c.wave(c.between(0.3, 1.4)) + c.ragged(32) * 0.4
         cover = above(reach, c.between(2, 2.8), c.scale(0.05, 0.4))
         c.hide(cover)
-    floor = c.tint(c.level * c.scale(0.05, 0.4), c.between(0, 0.2)) * np.exp(c.ragged(8) * c.between(0, 0.4))
+    if filled:
+        shade, warmth = (c.between(0.55, 1.1), c.between(0.25, 0.55)) if c.chance(0.6) else (c.between(1.35, 1.8), 0.05)
+        # No coarser than rock, or coarse rock beside a pale band would pass for a fill.
+        grain = c.noise(1) * c.scale(0.008, 0.05) + c.noise(c.scale(2, 16)) * c.scale(0.01, 0.06)
+        floor = c.tint(min(c.level * shade, 0.9), warmth) * np.exp(grain)
+    else:
+        floor = c.tint(c.level * c.scale(0.02, 0.4), c.between(0, 0.2)) * np.exp(c.ragged(8) * c.between(0, 0.4))
     c.shade(np.roll(cover, c.sign() * 3, axis=0) * c.between(-0.1, 0.4))
     c.paint(floor, cover)
     c.mark("open", cover)
@@ -210,7 +218,7 @@ def paint_scratches(c: WallDrawing) -> None:
         start = c.rng.uniform(0, (WIDTH_PX, HEIGHT_PX))
         ends = np.round([start * 8, (start + np.array([c.between(25, 90), c.rng.normal(0, 3)])) * 8]).astype(np.int32)
         cv2.polylines(ink, [ends], False, int(c.between(80, 255)), int(c.scale(1, 3)), cv2.LINE_AA, shift=3)
-    c.shade(np.maximum(ink[:, :WIDTH_PX], ink[:, WIDTH_PX:]) * np.float32(-c.scale(0.2, 1.2) / 255))
+    c.shade(np.maximum(ink[:, :WIDTH_PX], ink[:, WIDTH_PX:]) * np.float32(-c.scale(0.2, 0.8) / 255))
 
 
 def _blocks(c: WallDrawing) -> tuple[Array, Array]:

@@ -36,6 +36,15 @@ def test_a_partial_sinusoid_says_what_was_traced_and_is_less_certain():
     assert partial.amplitude_sd_mm > 1.5 * full.amplitude_sd_mm
 
 
+@pytest.mark.parametrize("depth_mm", [8, 120, 232])
+def test_a_dead_level_crack_is_no_stitching_seam_even_by_the_walls_end(depth_mm):
+    wall = DrawnWall(240)
+    wall.plane(depth_mm, 0, 0, aperture_mm=1.2)
+    (plane,) = planes_of(wall)
+    assert plane.depth_m * 1000 == pytest.approx(depth_mm, abs=0.3)
+    assert error_deg(plane, 76, 0, 0) < 0.5
+
+
 def test_crossing_sinusoids_dark_and_bright():
     truths = [(90, 50, 10), (100, 35, 200), (112, 20, 100)]
     wall = DrawnWall(200)

@@ -3,7 +3,7 @@ import pytest
 
 from pipeline.geology.intervals import length_m, without
 from pipeline.records import MIN_SCORE
-from tests.pipeline.cracks.walls import DrawnWall
+from tests.pipeline.cracks.walls import DARK, DrawnWall
 
 
 def spans_mm(intervals):
@@ -23,9 +23,10 @@ def test_shattered_rock_is_one_broken_zone_across_windows():
     assert spans_mm(zones) == [(350, 600)]
 
 
-def test_a_wide_fracture_is_one_plane_and_no_cavity():
+@pytest.mark.parametrize("shade", [DARK, 100, 215], ids=["open", "clay", "pale gouge"])
+def test_a_wide_fracture_is_one_plane_and_no_cavity(shade):
     wall = DrawnWall(300)
-    wall.plane(150, 30, 200, aperture_mm=25, rough_mm=0.5)
+    wall.plane(150, 30, 200, aperture_mm=25, rough_mm=0.5, shade=shade)
     picks = wall.detector().pick()
     (plane,) = (plane for plane in picks.planes if plane.score >= MIN_SCORE)
     assert plane.aperture_mm == pytest.approx(25, abs=2)

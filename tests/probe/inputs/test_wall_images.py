@@ -7,8 +7,10 @@ from scipy import ndimage
 from pipeline.records import STRIP_ROWS, WallStrip
 from probe.config.job import Hole, Job
 from probe.errors import InputError
+from probe.findings.findings import Findings
 from probe.inputs.image import read_image
 from probe.inputs.wall_images import WallImages
+from probe.processing.importing import ImageOptions, import_run
 from probe.processing.wall import WallBuilder
 from probe.store.run import Run
 
@@ -94,3 +96,10 @@ def test_a_transparent_block_is_not_seen(tmp_path):
     rows, columns = np.nonzero(~seen[: round(0.6 / builder.grid.m_per_row)])
     assert rows[[0, -1]] * builder.grid.m_per_row == pytest.approx([0.25, 0.26], abs=0.001)
     assert columns[[0, -1]] * builder.grid.deg_per_column == pytest.approx([75, 300], abs=2 * builder.grid.deg_per_column)
+
+
+def test_a_level_crack_on_part_of_the_wall_is_counted(tmp_path, shared):
+    image = shared / "faults/inputs/images/level-crack.png"
+    run = import_run([image], JOB, tmp_path / "run", ImageOptions([1], [1.2387])).run
+    (plane,) = Findings(run).planes
+    assert (plane.depth_m, plane.dip_deg) == (pytest.approx(1.12, abs=0.002), pytest.approx(0, abs=1))
