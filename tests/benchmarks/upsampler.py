@@ -53,7 +53,7 @@ def imported(video, path):
 
 def built_wall(run, upsampler):
     builder = WallBuilder(Run(run.path, run.job.model_copy(update={"processing": Processing(upsampler=upsampler)})))
-    strips = {item.index: cv2.cvtColor(item.image, cv2.COLOR_BGR2GRAY) for item in builder if type(item) is WallStrip}
+    strips = {it.index: cv2.cvtColor(it.image, cv2.COLOR_BGR2GRAY) for it in builder if isinstance(it, WallStrip)}
     return builder.grid, min(strips) * STRIP_ROWS, np.vstack([strips[index] for index in sorted(strips)])
 
 

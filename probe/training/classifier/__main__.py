@@ -16,7 +16,7 @@ from probe.training.quantise import export_int8
 from probe.training.textures import training_parser
 
 SEED = 0
-STEPS = 57_000
+STEPS = 34_000
 PEAK_RATE = 0.007
 QUANTISING_CROPS = 200
 CALIBRATION_SCENES = 100

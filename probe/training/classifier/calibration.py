@@ -10,6 +10,9 @@ from pipeline.records import PATCH_PX, Array
 from probe.training.classifier.batches import patch_labels
 from probe.training.classifier.photographs import Labelled
 
+# The pictures are of cracks in plain facades. Rock has fewer cracks, and more that looks like one.
+WALL_ODDS = 0.25
+
 
 def platt_scaling(logits: Array, cracked: Array) -> tuple[float, float]:
     """The slope and offset that, applied to the logits, make the labels likeliest."""
@@ -33,4 +36,4 @@ def calibrate(patch_layer: Any, network: Any, pictures: Sequence[Labelled]) -> N
         cracked.append(labels.cracked[labels.certain])
     slope, offset = platt_scaling(np.concatenate(logits), np.concatenate(cracked))
     kernel, bias = patch_layer.get_weights()
-    patch_layer.set_weights([slope * kernel, slope * bias + offset])
+    patch_layer.set_weights([slope * kernel, slope * bias + offset + np.log(WALL_ODDS)])

@@ -40,11 +40,14 @@ def add_crack(rng: Generator, wall: Array, thinnest_px: float) -> tuple[Array, A
 def add_ruled_crack(rng: Generator, wall: Array) -> tuple[Array, Array]:
     """A plane square to the hole, or along it, is as straight as any joint: only its darkness tells."""
     angle_rad = rng.integers(2) * np.pi / 2 + rng.normal(0, rng.choice([0.002, 0.03, 0.15]))
-    points = curve(rng, somewhere(rng), angle_rad, 900, 0.1 * rng.random() ** 2, 0.03 * rng.random() ** 2)
-    width_px = log_uniform(rng, 4, 25 if rng.random() < 0.75 else WIDEST_PX)
+    length_px = 900 if rng.random() < 0.7 else rng.uniform(200, 400)
+    points = curve(rng, somewhere(rng), angle_rad, length_px, 0.1 * rng.random() ** 2, 0.03 * rng.random() ** 2)
+    width_px = log_uniform(rng, 2, 20 if rng.random() < 0.75 else WIDEST_PX)
     half_px = width_px / 2 * np.exp(0.15 * rng.random() * wobble(rng, len(points), 15))
     cover = ribbon(points, half_px, half_px)
-    return wall * (1 - rng.uniform(0.6, 0.95) * cover), np.where(cover > 0.3, 255, 0).astype(np.uint8)
+    mask = np.where(cover > 0.3, 255, 0).astype(np.uint8)
+    cv2.polylines(mask, [np.round(points).astype(np.int32)], False, 255, THINNEST_LABEL_PX - 1)
+    return wall * (1 - rng.uniform(0.6, 0.95) * cover), mask
 
 
 def add_weathered_crack(rng: Generator, wall: Array) -> tuple[Array, Array]:

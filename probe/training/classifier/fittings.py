@@ -41,8 +41,8 @@ def joints(rng: Generator, wall: Array) -> Array:
         distance = along(angle_rad + turn_rad) + rng.uniform(-120, 120)
         if rng.random() < 0.5:  # chipped edges, on a line that still runs true
             distance += rng.uniform(0.1, 0.35) * min(width_px, 5) * noise(rng, rng.uniform(2, 6))
-        # One wide, black, straight line may well be a fracture, so no joint is drawn like that.
-        deepest = 0.8 if spacing_px < 110 or width_px < 4 else 0.5
+        # One black, straight line may well be a fracture, so no joint is drawn like that.
+        deepest = 0.8 if spacing_px < 110 or width_px < 1.5 else 0.5
         depth = rng.uniform(0.1, deepest) * (1 if rng.random() < 0.8 else -0.7)
         patchy = np.clip(1 + rng.uniform(0, 0.5) * noise(rng, log_uniform(rng, 3, 50)), 0, 1.2)
         if rng.random() < 0.4:  # dirt gathers along it

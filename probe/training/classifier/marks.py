@@ -68,6 +68,25 @@ def veins(rng: Generator, wall: Array) -> Array:
     return wall
 
 
+def flakes(rng: Generator, wall: Array) -> Array:
+    """The edges of scales: short lines of shadow, sharp on one side only, that all face the same way."""
+    edges, angle_rad = np.zeros(SHAPE, np.uint8), rng.uniform(0, 2 * np.pi)
+    longest_px, spread_rad = log_uniform(rng, 25, 90), rng.uniform(0.1, 0.7)
+    for _ in range(int(log_uniform(rng, 5, 2800 / longest_px))):
+        heading_rad, length_px = rng.normal(angle_rad, spread_rad), longest_px * rng.uniform(0.3, 1)
+        points = curve(rng, rng.uniform(0, SCENE_PX, 2), heading_rad, length_px, 0, rng.uniform(0.1, 0.4))
+        cv2.polylines(edges, [np.round(points).astype(np.int32)], False, int(rng.uniform(90, 255)), 1, cv2.LINE_AA)
+    lines = edges * np.clip(0.8 + 0.4 * noise(rng, 8), 0, 1) / np.float32(255)
+    right, down, reach_px = -np.sin(angle_rad), np.cos(angle_rad), log_uniform(rng, 2, 9)
+    shadow = sum(
+        shifted(lines, right * step, down * step) * np.exp(-step / reach_px) for step in np.linspace(0, 2 * reach_px, 6)
+    )
+    lip = blurred(shifted(lines, -2 * right, -2 * down), 1)
+    return np.asarray(
+        wall * np.exp(rng.uniform(0, 0.5) * lip - log_uniform(rng, 0.35, 1.4) * blurred(shadow + lines / 4, 0.7))
+    )
+
+
 def runs(rng: Generator, wall: Array) -> Array:
     """Water and dirt that ran down the wall: soft, straight and fading."""
     field = noise(rng, log_uniform(rng, 4, 25), rng.uniform(12, 50)) + 0.2 * noise(rng, 3, 2)

@@ -15,7 +15,7 @@ from probe.training.quantise import depth_to_space
 
 STEM_WIDTH = 16
 BRIGHTNESS_FILTERS = 2
-WIDTHS = (32, 48, 64, 64)  # at 1/4, 1/8, 1/16 and 1/32 of the image's size
+WIDTHS = (16, 32, 64, 64)  # at 1/4, 1/8, 1/16 and 1/32 of the image's size
 MASK_STRIDE = 2  # the pixel logits come at half size
 INPUT_GAIN = 8  # brings a wall's usual contrast to about 1
 WEIGHTS_FILE = "classifier.npz"  # the float weights, from which `probe train` starts

@@ -20,10 +20,10 @@ SEE_THROUGH_MARKS = (marks.stains, marks.pits, marks.veins, marks.runs, fittings
 # A coarse camera means a borehole, where a blurred straight line is far likelier a fracture than a joint.
 ROCK_MARKS = (
     *(marks.stains, marks.pits, marks.veins, marks.runs, marks.mud, marks.glare),
-    *(marks.scoring, marks.scoring, marks.stitching, fittings.edges, fittings.graticule),
+    *(marks.flakes, marks.scoring, marks.scoring, marks.stitching, fittings.edges, fittings.graticule),
 )
 FITTINGS = (*(fittings.joints,) * 6, *(fittings.courses, fittings.hardware) * 2, fittings.writing, fittings.scrawl)
-MARKS = (*ROCK_MARKS, marks.stains, marks.pits, *FITTINGS)
+MARKS = (*ROCK_MARKS, marks.stains, marks.pits, *(marks.flakes,) * 3, *FITTINGS)
 BOREHOLE_COARSENESS = 2
 
 
@@ -65,9 +65,9 @@ def synthetic_scene(rng: Generator, photographs: Photographs) -> Labelled:
         choice = rng.random()
         if choice < 0.22 and photographs.wide:
             wall, crack = _transplant(rng, wall, photographs, coarseness)
-        elif choice > 0.88 and not built:
+        elif choice > 0.85 and not built:
             wall, crack = add_ruled_crack(rng, wall)
-        elif choice > 0.68 and coarseness > BOREHOLE_COARSENESS and not mask.any():
+        elif choice > 0.65 and coarseness > BOREHOLE_COARSENESS and not mask.any():
             wall, crack = add_weathered_crack(rng, wall)
         else:
             wall, crack = add_crack(rng, wall, thinnest_px=max(1, 0.8 * coarseness))

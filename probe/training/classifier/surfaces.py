@@ -49,6 +49,18 @@ def rough(rng: Generator) -> Array:
     return np.asarray(np.exp(log_uniform(rng, 0.04, 0.28) * np.clip(shade, -3, 2)))
 
 
+def weathered(rng: Generator) -> Array:
+    """An outcrop in the sun: lumps and scales that throw short, hard shadows."""
+    height = fractal(rng, log_uniform(rng, 20, 140), rng.uniform(2, 5), rng.uniform(0.45, 0.65))
+    height += rng.uniform(0, 0.6) * np.abs(fractal(rng, log_uniform(rng, 15, 60), 4, 0.5))
+    height = cv2.resize(height[: int(SCENE_PX / log_uniform(rng, 1, 3.5))], SHAPE)
+    slope = np.diff(height, axis=1, prepend=height[:, :1])
+    over_ray = height / slope.std() + rng.uniform(1.1, 2.2) * COLUMNS
+    shadow = blurred(above(np.maximum.accumulate(over_ray, axis=1) - over_ray, 1, 2), rng.uniform(0.5, 1.3))
+    lit = np.exp(log_uniform(rng, 0.06, 0.22) * np.clip(slope / slope.std(), -2, 2))
+    return np.asarray(lit * (1 - rng.uniform(0.15, 0.6) * shadow), np.float32)
+
+
 def layered(rng: Generator) -> Array:
     """Foliation, bedding or drill scoring: many bands that bend together and fade in and out."""
     across = along(rng.uniform(0, np.pi)) + log_uniform(rng, 1, 35) * noise(rng, rng.uniform(120, 400))
@@ -83,8 +95,8 @@ def faceted(rng: Generator) -> Array:
     return np.exp(blurred(shade, log_uniform(rng, 0.5, 2.5)))
 
 
-GRAINS = (mottled, crystalline, rough)
-STRUCTURES = (layered, layered, streaked, faceted, rough, mottled)
+GRAINS = (mottled, crystalline, rough, weathered)
+STRUCTURES = (layered, layered, streaked, faceted, rough, mottled, weathered)
 
 
 def texture(rng: Generator) -> Array:

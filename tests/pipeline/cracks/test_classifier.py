@@ -45,6 +45,14 @@ def test_fractures_are_found_sharp_or_blurred(classifier, features):
     assert judged.called[~judged.cracked].mean() < 0.03
 
 
+def test_a_thin_ruled_crack_that_ends_is_found(classifier):
+    grey = wall().grey.copy()
+    grey[223:226, 128:512] = 35
+    found = classifier.classify(grey)
+    assert found.patches[3, 3:8].min() > THRESHOLD
+    assert found.mask()[224, 140:500].all()
+
+
 def test_the_mask_lies_on_the_crack(classifier):
     picture = wall(planes=(TruePlane(0.025, 35, 70, 1.2),))
     found, true = classifier.classify(picture.grey, wrap=True).pixels >= CRACK_LEVEL, picture.mask > 0
