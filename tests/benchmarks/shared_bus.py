@@ -25,6 +25,7 @@ def stop_delays_ms(fault):
                     bench.counter.read()
 
         bench.lift.connect()
+        bench.lift.enable()
         if fault:
             bench.rig.inject(fault)
         delays_ms = []

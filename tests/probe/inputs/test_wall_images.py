@@ -95,7 +95,9 @@ def test_a_transparent_block_is_not_seen(tmp_path):
     seen = np.vstack([item.seen for item in builder if isinstance(item, WallStrip)])
     rows, columns = np.nonzero(~seen[: round(0.6 / builder.grid.m_per_row)])
     assert rows[[0, -1]] * builder.grid.m_per_row == pytest.approx([0.25, 0.26], abs=0.001)
-    assert columns[[0, -1]] * builder.grid.deg_per_column == pytest.approx([75, 300], abs=2 * builder.grid.deg_per_column)
+    assert columns[[0, -1]] * builder.grid.deg_per_column == pytest.approx(
+        [75, 300], abs=2 * builder.grid.deg_per_column
+    )
 
 
 def test_a_level_crack_on_part_of_the_wall_is_counted(tmp_path, shared):
