@@ -38,7 +38,7 @@ def _doubled(features: Any, width: int) -> Any:
     return depth_to_space(layers.Conv2D(4 * width, 1)(features))
 
 
-def build_network() -> Any:
+def build_network(widths: tuple[int, ...] = WIDTHS) -> Any:
     """Grey 0-1 in, with sides that are multiples of 64; pixel logits and patch logits out."""
     grey = keras.Input((None, None, 1))
     features = layers.Rescaling(INPUT_GAIN, offset=-INPUT_GAIN / 2)(grey)
@@ -46,13 +46,13 @@ def build_network() -> Any:
         features
     )
     skips = []
-    for width in WIDTHS:
+    for width in widths:
         features = _convolved(features, width, stride=2)
         features = _convolved(features, width)
         skips.append(features)
-    for skip, width in zip(skips[-2:0:-1], WIDTHS[-2:0:-1], strict=True):
+    for skip, width in zip(skips[-2:0:-1], widths[-2:0:-1], strict=True):
         features = _convolved(_doubled(features, width) + skip, width)
-    features = _convolved(_doubled(features, WIDTHS[0]) + skips[0], STEM_WIDTH)
+    features = _convolved(_doubled(features, widths[0]) + skips[0], STEM_WIDTH)
 
     patches = _convolved(layers.MaxPooling2D(4)(features), 32, 1)
     patches = _convolved(patches, 32, 4, stride=4)

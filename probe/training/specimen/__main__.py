@@ -6,10 +6,9 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from models.runner import MODELS
-from probe.training.classifier.batches import batches
+from probe.training.classifier.batches import batches, mixed_crops
 from probe.training.classifier.fitting import fit
-from probe.training.classifier.network import WEIGHTS_FILE, build_network, load_weights
+from probe.training.classifier.network import build_network
 from probe.training.classifier.photographs import Photographs, load_photographs
 from probe.training.optimising import make_repeatable
 from probe.training.quantise import export_int8
@@ -20,20 +19,22 @@ from probe.training.textures import training_parser
 SEED = 0
 STEPS = 7000
 PEAK_RATE = 0.005
+WIDTHS = (32, 48, 64, 64)  # as thin as the wall's classifier, it loses cracks in real steel
+GROUNDING = 8  # steps on the wall's mixture, for each on specimens
+GROUNDING_RATE = 0.007
 QUANTISING_CROPS = 200
 
 
 def train_finder(photographs: Photographs, steps: int, out: Path) -> None:
-    """The wall's crack classifier, trained further."""
+    """Trained first as the wall's crack classifier is, and then on specimens."""
     rng = np.random.default_rng(SEED)
-    trained = build_network()
-    rebuilt = out / WEIGHTS_FILE
-    load_weights(trained, rebuilt if rebuilt.exists() else MODELS / WEIGHTS_FILE)
+    trained = build_network(WIDTHS)
+    fit(trained, batches(rng, mixed_crops(rng, photographs)), GROUNDING * steps, GROUNDING_RATE)
     crops = specimen_crops(rng, photographs)
     fit(trained, batches(rng, crops), steps, PEAK_RATE)
 
     keras.mixed_precision.set_global_policy("float32")
-    network = build_network()
+    network = build_network(WIDTHS)
     network.set_weights(trained.get_weights())
     export_int8(network, [crop.grey for crop in islice(crops, QUANTISING_CROPS)], out / "specimen.tflite")
 
