@@ -21,7 +21,7 @@ def unchanged(value):
 class FaultySurvey(SimSurvey):
     """What is recorded passes through these edits. The truth does not."""
 
-    edit_frame: Callable = lambda time_s, frame: frame
+    edit_frame: Callable = lambda time_s, frame: frame  # None for a frame that is lost
     edit_depths: Callable = unchanged
     edit_imu: Callable = unchanged
     stated: dict | None = None  # of the job sheet
@@ -36,7 +36,8 @@ class FaultySurvey(SimSurvey):
         return job.model_copy(update={"camera": self.stated_lens or job.camera, "hole": hole, "processing": processing})
 
     def frames(self):
-        return ((time_s, self.edit_frame(time_s, frame)) for time_s, frame in super().frames())
+        edited = ((time_s, self.edit_frame(time_s, frame)) for time_s, frame in super().frames())
+        return ((time_s, frame) for time_s, frame in edited if frame is not None)
 
     def depths(self):
         return self.edit_depths(super().depths())

@@ -109,16 +109,15 @@ def test_a_damaged_frame_is_left_out_and_counted(tmp_path):
 
 def test_a_frame_from_while_the_computer_stalled_does_not_shift_the_wall_below(tmp_path):
     # The lift ends its move and waits, so halfway through the stall the probe is not halfway there.
-    survey = small_survey(23, Script().rest(0.5).feed(0.15).rest(1.2).feed(0.25), edit_depths=outside(2.9, 4.6))
+    survey = small_survey(
+        23,
+        Script().rest(0.5).feed(0.15).rest(1.2).feed(0.25),
+        edit_depths=outside(2.9, 4.6),
+        edit_frame=lambda time_s, frame: None if 2.9 < time_s < 3.9 else frame,
+    )
     run = Run.create(tmp_path / "run", survey.job)
     with CaptureWriter(run) as writer:
-        for time_s, depth_m in survey.depths().tolist():
-            writer.add_depth(time_s, depth_m)
-        for time_s, *rest in survey.imu().tolist():
-            writer.add_imu(time_s, rest[:3], rest[3:])
-        for time_s, frame in survey.frames():
-            if not 2.9 < time_s < 3.9:
-                writer.add_frame(time_s, to_jpeg(frame))
+        record(survey, writer, wait=lambda: None)
     wall = BuiltWall(run, survey)
     assert np.abs(wall.depth_errors_mm[wall.track("time_s") > 4.7]).max() < 1
     assert wall.position_errors_mm(0.06, 0.28).max() < 0.5
