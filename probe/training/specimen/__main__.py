@@ -19,7 +19,7 @@ from probe.training.textures import training_parser
 SEED = 0
 STEPS = 7000
 PEAK_RATE = 0.005
-WIDTHS = (32, 48, 64, 64)  # as thin as the wall's classifier, it loses cracks in real steel
+WIDTHS = (32, 48, 64, 64)  # wider than the wall's classifier, since a thinner finder loses cracks in real steel
 GROUNDING = 8  # steps on the wall's mixture, for each on specimens
 GROUNDING_RATE = 0.007
 QUANTISING_CROPS = 200
